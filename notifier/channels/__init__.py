@@ -1,0 +1,1 @@
+"""How it is sent: email and Slack."""

@@ -1,0 +1,1 @@
+"""What is sent: choosing papers, cards, the outbox."""

@@ -1,0 +1,1 @@
+"""Who wants what, and when: subscribers, follows, schedules, the follows file."""

@@ -1,0 +1,1 @@
+"""What a paper is: ids, categories, authors, TeX to text."""

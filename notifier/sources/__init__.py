@@ -1,0 +1,1 @@
+"""Where papers come from: OAI-PMH, RSS, look-ups, files, affiliations."""

@@ -1,0 +1,1 @@
+"""What a paper is about: index, matcher, catalogue, momentum, answers."""
