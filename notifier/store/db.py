@@ -1,0 +1,140 @@
+"""Connections to SQLite or PostgreSQL, and the few places where their SQL differs."""
+
+import json
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Engine,
+    Table,
+    any_,
+    create_engine,
+    event,
+    func,
+    literal,
+    make_url,
+    select,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError
+
+from notifier.errors import InputError, NotifierError
+from notifier.settings import Settings
+
+WRITE_WAIT = 120  # seconds
+
+
+class Database:
+    """Safe to share between threads. Never nest `write()`, nor hold it across a network call."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.url = _url(settings)
+        self.data_dir = settings.data_dir
+        self.file = Path(self.url.database or "") if self.url.drivername == "sqlite" else None
+        self.engine = _sqlite_engine(self.url) if self.file else _postgres_engine(self.url)
+        self._turn = threading.Lock()
+        self._writer = FileLock(f"{self.file}.write.lock") if self.file else None
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """Each statement sees what is committed when it starts."""
+        with self.engine.connect() as conn:
+            yield conn
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction, committed durably when the block ends without an error."""
+        with self._writers_turn(), self.engine.begin() as conn:
+            if self.file:
+                conn.exec_driver_sql("BEGIN IMMEDIATE")
+            yield conn
+
+    @contextmanager
+    def _writers_turn(self) -> Iterator[None]:
+        # SQLite before 3.51.3 can corrupt its log when one connection writes while another
+        # checkpoints. Checkpoints run inside commits, so taking turns rules that out.
+        if self._writer is None:
+            yield
+            return
+        with self._turn:
+            try:
+                self._writer.acquire(timeout=WRITE_WAIT, poll_interval=0.005)
+            except Timeout:
+                raise NotifierError(
+                    f"Another process has been writing to {self.file} for {WRITE_WAIT} s."
+                ) from None
+            try:
+                yield
+            finally:
+                self._writer.release()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def upsert(conn: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    return sqlite.insert(table) if conn.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def one_of(
+    conn: Connection, column: ColumnElement[Any], values: Iterable[int | str]
+) -> ColumnElement[bool]:
+    """`column IN values` as one parameter, since both databases cap their number."""
+    if conn.dialect.name == "sqlite":
+        listed = func.json_each(json.dumps(list(values))).table_valued("value")
+        return column.in_(select(listed.c.value))
+    return column == any_(literal(list(values), postgresql.ARRAY(column.type)))
+
+
+def _url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        return URL.create("sqlite", database=str(settings.data_dir.absolute() / "notifier.db"))
+    try:
+        url = make_url(settings.database_url.get_secret_value())
+    except (ArgumentError, ValueError):
+        url = URL.create("unreadable")
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database and url.database != ":memory:":
+        return url.set(drivername="sqlite", database=str(Path(url.database).absolute()))
+    raise InputError(
+        "NOTIFIER_DATABASE_URL must look like postgresql://user:password@host/name "
+        "or sqlite:///path/to/file.db."
+    )
+
+
+def _sqlite_engine(url: URL) -> Engine:
+    # With isolation_level None the driver opens no transaction of its own; `write` does.
+    engine = create_engine(
+        url,
+        connect_args={"timeout": WRITE_WAIT, "isolation_level": None},
+        max_overflow=-1,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def set_pragmas(connection: Any, _: Any) -> None:
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA cache_size = -16000")
+        connection.execute("PRAGMA journal_size_limit = 67108864")
+
+    return engine
+
+
+def _postgres_engine(url: URL) -> Engine:
+    return create_engine(
+        url,
+        connect_args={"connect_timeout": 10, "keepalives_idle": 30, "client_encoding": "utf8"},
+        pool_pre_ping=True,
+        max_overflow=15,
+        hide_parameters=True,
+    )

@@ -1,0 +1,128 @@
+"""Storing and loading papers.
+
+Every write is a numbered batch. A paper's `rev` tells the matcher to read it again; its `seq`
+tells follows that it is news.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, insert, select, update
+
+from notifier.papers.paper import DaySource, Paper
+from notifier.store import state
+from notifier.store.db import Database, one_of
+from notifier.store.tables import papers
+
+REV = "paper_rev"  # the counter of batches
+COUNT = "papers"  # the counter of stored papers
+HORIZON = "horizon"  # state: the ISO day before which papers were pruned and stay out
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    new: int = 0
+    changed: int = 0
+
+
+def upsert(db: Database, batch: Iterable[Paper]) -> Stored:
+    """Store one batch in one transaction, merging each paper with what is known of it."""
+    incoming: dict[str, Paper] = {}
+    for paper in batch:
+        incoming[paper.id] = _merge(incoming[paper.id], paper) if paper.id in incoming else paper
+    with db.write() as conn:
+        rev = state.advance(conn, REV, 0) + 1  # takes the lock that orders batches
+        horizon = state.get(conn, HORIZON, "")
+        known = conn.execute(select(papers).where(one_of(conn, papers.c.id, incoming))).all()
+        changes = [c for row in known if (c := _change(row, incoming.pop(row.id), rev))]
+        fresh = [
+            _values(paper) | {"seq": rev, "rev": rev}
+            for paper in incoming.values()
+            if paper.day.isoformat() >= horizon
+        ]
+        if fresh:
+            conn.execute(insert(papers), fresh)
+            state.advance(conn, COUNT, len(fresh))
+        if changes:
+            conn.execute(update(papers).where(papers.c.pk == bindparam("row")), changes)
+        if fresh or any(change["rev"] == rev for change in changes):
+            state.advance(conn, REV)
+    return Stored(len(fresh), len(changes))
+
+
+def by_pk(conn: Connection, pks: Iterable[int]) -> dict[int, Paper]:
+    rows = conn.execute(select(papers).where(one_of(conn, papers.c.pk, pks)))
+    return {row.pk: from_row(row) for row in rows}
+
+
+def pks_of(conn: Connection, ids: Iterable[str]) -> dict[str, int]:
+    """The row number of each id that is stored."""
+    rows = conn.execute(select(papers.c.id, papers.c.pk).where(one_of(conn, papers.c.id, ids)))
+    return {row.id: row.pk for row in rows}
+
+
+def from_row(row: Row[Any]) -> Paper:
+    return Paper(
+        id=row.id,
+        title=row.title,
+        abstract=row.abstract,
+        authors=tuple(row.authors),
+        categories=tuple(row.categories.split()),
+        day=row.day,
+        day_source=DaySource(row.day_source),
+        version=row.version,
+        comments=row.comments,
+        affiliations=tuple(row.affiliations),
+        withdrawn=row.withdrawn,
+    )
+
+
+def _merge(old: Paper, new: Paper) -> Paper:
+    """The text of the later version, the better day, and whatever only one of them has."""
+    later, other = (new, old) if new.version >= old.version else (old, new)
+    better_day = new.day_source > old.day_source or new.day_source == DaySource.STATED
+    dated = new if better_day else old
+    return replace(
+        later,
+        day=dated.day,
+        day_source=dated.day_source,
+        comments=later.comments or other.comments,
+        affiliations=later.affiliations or other.affiliations,
+        # A feed does not say that a version is a withdrawal; only a later version undoes one.
+        withdrawn=later.withdrawn or (other.withdrawn and other.version == later.version),
+    )
+
+
+def _change(row: Row[Any], incoming: Paper, rev: int) -> dict[str, Any] | None:
+    old = from_row(row)
+    new = _merge(old, incoming)
+    if new == old:
+        return None
+    news = new.day != old.day or not set(new.categories) <= set(old.categories)
+    reread = news or _matched_on(new) != _matched_on(old)
+    return _values(new) | {
+        "row": row.pk,
+        "seq": rev if news else row.seq,
+        "rev": rev if reread else row.rev,
+    }
+
+
+def _matched_on(paper: Paper) -> tuple[object, ...]:
+    return paper.title, paper.abstract, paper.authors, paper.categories, paper.withdrawn
+
+
+def _values(paper: Paper) -> dict[str, Any]:
+    return {
+        "id": paper.id,
+        "title": paper.title,
+        "abstract": paper.abstract,
+        "authors": paper.authors,
+        "categories": " ".join(paper.categories),
+        "comments": paper.comments,
+        "affiliations": paper.affiliations,
+        "day": paper.day,
+        "day_source": int(paper.day_source),
+        "version": paper.version,
+        "withdrawn": paper.withdrawn,
+    }
