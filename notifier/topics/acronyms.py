@@ -1,0 +1,54 @@
+"""Acronyms as abstracts define them: "reinforcement learning (RL)"."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from notifier.topics.words import STOPWORDS
+
+_SHORT = re.compile(r"\(([A-Za-z0-9]{2,10})\)")
+_LONG = re.compile(r"[A-Za-z0-9]+(?:-[A-Za-z0-9]+)*")
+
+
+def definitions(abstract: str) -> Iterator[tuple[str, str]]:
+    """Each (acronym, long form) that an abstract defines."""
+    for found in _SHORT.finditer(abstract):
+        short = found[1]
+        if short[1:] == short[1:].lower():
+            continue
+        before = abstract[max(0, found.start() - 120) : found.start()].split()
+        if long := _long_form(short, tuple(before[-len(short) - 2 :])):
+            yield short, long
+
+
+@lru_cache(maxsize=4096)
+def _long_form(short: str, before: tuple[str, ...]) -> str | None:
+    letters = (short[:-1] if short[-1] == "s" else short).lower()
+    for start in range(len(before) - 1, -1, -1):
+        if not _LONG.fullmatch(before[start]):
+            return None
+        if before[start][0].lower() == letters[0] and before[start].lower() not in STOPWORDS:
+            long = " ".join(before[start:])
+            parts = long.lower().replace("-", " ").split()
+            if len(long) > len(short) + 2 and letters not in parts and _spells(letters, parts):
+                return long
+    return None
+
+
+def _spells(letters: str, parts: list[str]) -> bool:
+    """Whether each word but the stopwords gives its initial, and perhaps later letters, in order."""
+    if not parts:
+        return not letters
+    word, rest = parts[0], parts[1:]
+    if word in STOPWORDS and _spells(letters, rest):
+        return True
+    if not letters or word[0] != letters[0]:
+        return False
+    at = 0
+    for taken in range(1, len(letters) + 1):
+        if _spells(letters[taken:], rest):
+            return True
+        at = word.find(letters[taken : taken + 1], at + 1)
+        if at < 0:
+            break
+    return False

@@ -1,0 +1,149 @@
+"""Text to words. Papers, topic names and questions are all read by these same rules."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import Stemmer
+
+BREAK = "."  # stands for any punctuation that a phrase cannot cross
+
+STOPWORDS = frozenset(
+    """. a about above across after again against all along also although among an and another any
+    are as at be because been before being between both but by can cannot could did do does during
+    each eg either etc even for from further had has have having here how however i ie if in
+    into is it its itself just may might more moreover most much must my of often on only onto or
+    other our ours over same several should since so some still such than that the their them then
+    there thereby therefore these they this those though through thus to too toward towards under
+    until upon us use used uses using very via was we well were what when where whereas whether
+    which while who whose why will with within would yet you your""".split()  # noqa: SIM905
+)
+
+_GREEK = {
+    code: " " + unicodedata.name(chr(code)).split()[-1].lower().replace("lamda", "lambda") + " "
+    for code in (*range(0x391, 0x3A2), *range(0x3A3, 0x3AA), *range(0x3B1, 0x3CA))
+}
+_RAISED = re.compile("[⁰¹²³⁴-⁹ⁿ]+")
+_TEX_NOISE = re.compile(
+    r"\\(?:text[a-z]*|math[a-z]*|emph|underline|operatorname|boldsymbol|mbox|bm|bf|it|rm|em|sc|tt"
+    r"|cal|left|right)(?![a-zA-Z])|\\[`'^\"~=.]|\\[cvuHk](?=\{)|['’]s\b"
+)
+_TEX_COMMAND = re.compile(r"\\(?:var(?=[a-z]{2}))?([a-zA-Z]+)")
+_TEX_MARKS = re.compile(r"[{}$]|_(?=[{$]*\d)")
+_WORD = re.compile(r"[^\W_]+(?:\+\+|#(?!\w)|\^(?:\*|[^\W_]+)|(?<=\b[A-Z])\*)?|[.,;:!?()\[\]—]")
+_BRITISH = re.compile(r"(?<=...)is(?=ations?$)|(?<=..(?:al|im|ar|nt|on|et|or))is(?=e[drs]?$|ing$)")
+_local = threading.local()  # a Stemmer must not be shared between threads
+
+
+def split(chunk: str) -> list[str]:
+    """The words of a piece of raw text without spaces, in their own letter case."""
+    if chunk.isascii():
+        if chunk.isalnum():
+            return [chunk]
+    else:
+        chunk = unicodedata.normalize("NFKD", _RAISED.sub(r"^\g<0>", chunk)).translate(_GREEK)
+        chunk = "".join(char for char in chunk if not unicodedata.combining(char))
+    if "://" in chunk:
+        return [BREAK]
+    if "\\" in chunk or "'" in chunk or "’" in chunk:
+        chunk = _TEX_COMMAND.sub(r" \1 ", _TEX_NOISE.sub("", chunk))
+    words = _WORD.findall(_TEX_MARKS.sub("", chunk))
+    return [word if word[0].isalnum() else BREAK for word in words]
+
+
+def words(text: str) -> list[str]:
+    """Every word of a text, with BREAK for punctuation."""
+    return [word for chunk in text.split() for word in split(chunk)]
+
+
+def is_acronym(word: str) -> bool:
+    """True of "RL", "LoRA" and "3D", false of "Learning"."""
+    return word[1:] != word[1:].lower()
+
+
+def form(word: str) -> str:
+    """A word in lower case, American spelling and the singular: "Transformers" is "transformer"."""
+    lower = word.lower()
+    if lower in STOPWORDS:
+        return lower
+    if is_acronym(word) and word[-1] == "s" and len(word) > 2:
+        return lower[:-1]
+    if lower[-1] == "s" and len(lower) > 3:
+        if lower.endswith("ies") and len(lower) > 4:
+            lower = lower[:-3] + "y"
+        elif lower.endswith(("sses", "xes", "ches", "shes")) and not lower.endswith("caches"):
+            lower = lower[:-2]
+        elif lower[-2] not in "suia":
+            lower = lower[:-1]
+    return _BRITISH.sub("iz", lower) if "is" in lower else lower
+
+
+def stem(word: str) -> str:
+    """The part that a word shares with its relatives: "quantized" and "quantisation" agree."""
+    singular = form(word)
+    if singular in STOPWORDS or not singular.isalpha():
+        return singular
+    if not hasattr(_local, "stemmer"):
+        _local.stemmer = Stemmer.Stemmer("english", 0)
+    return str(_local.stemmer.stemWord(singular))
+
+
+def is_stopword(word: str) -> bool:
+    return word.lower() in STOPWORDS
+
+
+@lru_cache(maxsize=50_000)
+def _chunk_terms(chunk: str) -> tuple[tuple[str, str], ...]:
+    return tuple(
+        (word, BREAK if word == BREAK else "" if is_stopword(word) else stem(word))
+        for word in split(chunk)
+    )
+
+
+def terms(text: str) -> list[str]:
+    """The stems of a text's words, in order, without stopwords."""
+    found = (term for chunk in text.split() for _, term in _chunk_terms(chunk))
+    return [term for term in found if term and term != BREAK]
+
+
+def _spelled(text: str) -> Iterator[tuple[str, str, str]]:
+    """Each word as (what joins it to the one before, the word, its stem or "" for a stopword)."""
+    for chunk in text.split():
+        for place, (word, term) in enumerate(_chunk_terms(chunk)):
+            yield ("-" if place and f"-{word}" in chunk else " "), word, term
+
+
+def quote(terms: Sequence[str], title: str, abstract: str) -> list[str]:
+    """A reason's terms as the paper words them. Terms that it does not use are dropped.
+
+    Terms that overlap in the paper come back as one phrase, so "larg languag" and
+    "languag model" give "large language models".
+    """
+    # The abstract comes first because titles are often in Title Case.
+    body = list(_spelled(abstract + " ."))
+    text = body + list(_spelled(title))
+    places = [place for place, (_, _, term) in enumerate(text) if term]
+    stems = [text[place][2] for place in places]
+    spans: list[tuple[int, int]] = []
+    for term in terms:
+        wanted = term.split()
+        found = [
+            (places[at], places[at + len(wanted) - 1])
+            for at, first in enumerate(stems)
+            if wanted and first == wanted[0] and stems[at : at + len(wanted)] == wanted
+        ]
+        touching = [
+            (number, min(start, low), max(end, high))
+            for start, end in found
+            for number, (low, high) in enumerate(spans)
+            if start <= high and low <= end
+        ]
+        if touching:
+            number, start, end = touching[0]
+            spans[number] = (start, end)
+        elif found:
+            spans.append(found[0])
+    phrases = ("".join(j + w for j, w, _ in text[start : end + 1])[1:] for start, end in spans)
+    return list(dict.fromkeys(phrases))
