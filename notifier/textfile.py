@@ -24,7 +24,7 @@ _WINDOWS_1252 = {0xDC00 + b: bytes([b]).decode("cp1252", "replace") for b in ran
 
 
 def read_text(path: str | os.PathLike[str], limit: int) -> str:
-    """The text of a file of at most `limit` bytes, with no byte-order mark and with \\n line ends."""
+    """The text of a file of at most `limit` bytes, with Unix line ends and no byte-order mark."""
     try:
         with Path(path).open("rb") as file:
             # A pipe or a device reports no size, so the read is bounded as well.
