@@ -1,0 +1,184 @@
+"""How busy a topic is, and whether that is changing."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from notifier.store import state
+from notifier.store.db import one_of
+from notifier.store.tables import matches, papers
+
+WEEKS = 12
+PERIOD = 4  # weeks
+# A week with under this share of a usual week's papers is a hole in the stored history.
+# The quietest real week, around New Year, has about half.
+THIN = 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class Momentum:
+    """A figure that the stored history cannot support is None."""
+
+    today: date
+    weeks: tuple[int | None, ...]  # oldest first; the last one ends today
+    all_recent: int  # papers on any topic in the last four weeks
+    narrowed: bool = False  # only some archives are ingested
+
+    @property
+    def recent(self) -> int | None:
+        return _total(self.weeks[-PERIOD:])
+
+    @property
+    def previous(self) -> int | None:
+        return _total(self.weeks[-2 * PERIOD : -PERIOD])
+
+    @property
+    def change_percent(self) -> float | None:
+        if self.recent is None or not self.previous:
+            return None
+        return 100 * (self.recent - self.previous) / self.previous
+
+    @property
+    def share_percent(self) -> float | None:
+        if self.recent is None or not self.all_recent:
+            return None
+        return 100 * self.recent / self.all_recent
+
+    @property
+    def per_week(self) -> float | None:
+        """What a follower can expect, from the latest weeks that are known."""
+        known = [count for count in self.weeks if count is not None][-PERIOD:]
+        return sum(known) / len(known) if known else None
+
+    @property
+    def starts(self) -> tuple[date, ...]:
+        return week_starts(self.today)
+
+    @property
+    def sentence(self) -> str:
+        if self.recent is None:
+            return "History is still being collected."
+        first = f"{_papers(self.recent).capitalize()} in the last four weeks{self._comparison()}."
+        if self.previous is None:
+            return f"{first}{self._share()} Earlier history is still being collected."
+        return first + self._share()
+
+    @property
+    def sparkline(self) -> str:
+        """One character a week; a dot for a week that is not known."""
+        top = max((count or 0 for count in self.weeks), default=0) or 1
+        return "".join("·" if n is None else "▁▂▃▄▅▆▇█"[-(-7 * n // top)] for n in self.weeks)
+
+    def as_json(self) -> dict[str, Any]:
+        change, share = self.change_percent, self.share_percent
+        return {
+            "recent": self.recent,
+            "previous": self.previous,
+            "change_percent": None if change is None else round(change, 1),
+            "share_percent": None if share is None else round(share, 3),
+            "weeks": [
+                {"start": start.isoformat(), "count": count}
+                for start, count in zip(self.starts, self.weeks, strict=True)
+            ],
+        }
+
+    def _comparison(self) -> str:
+        change = self.change_percent
+        if self.previous is None:
+            return ""
+        if change is None:
+            return ", after none in the four weeks before" if self.recent else " or the four before"
+        if not self.recent:
+            return f", after {self.previous:,} in the four weeks before"
+        if change == 0:
+            return ", the same as in the four weeks before"
+        if round(change) == 0:
+            return ", about the same as in the four weeks before"
+        return f", {'up' if change > 0 else 'down'} {abs(change):,.0f}% on the four weeks before"
+
+    def _share(self) -> str:
+        if not (share := self.share_percent):
+            return ""
+        figure = "Under 0.1%" if share < 0.05 else f"{share:.{1 if share < 10 else 0}f}%"
+        whole = "new papers in the archives covered here" if self.narrowed else "all new papers"
+        return f" {figure} of {whole}."
+
+
+@dataclass(frozen=True, slots=True)
+class Backdrop:
+    """What the store holds for the twelve weeks that end today."""
+
+    today: date
+    known: tuple[bool, ...]  # per week: is it stored whole?
+    all_recent: int
+    narrowed: bool
+
+    def momentum(self, per_day: Mapping[date, int]) -> Momentum:
+        weekly = _weekly(per_day, self.today)
+        weeks = tuple(n if known else None for n, known in zip(weekly, self.known, strict=True))
+        return Momentum(self.today, weeks, self.all_recent, self.narrowed)
+
+
+def week_starts(today: date) -> tuple[date, ...]:
+    return tuple(today - timedelta(days=7 * back - 1) for back in range(WEEKS, 0, -1))
+
+
+def backdrop(conn: Connection, today: date, narrowed: bool) -> Backdrop:
+    starts = week_starts(today)
+    # One more week shows whether the first one is whole.
+    in_view = papers.c.day.between(starts[0] - timedelta(days=7), today)
+    rows = conn.execute(select(papers.c.day, func.count()).where(in_view).group_by(papers.c.day))
+    per_day: dict[date, int] = {day: count for day, count in rows}  # noqa: C416
+    weekly = _weekly(per_day, today)
+    floor = THIN * sorted(weekly)[-1]
+    begins = _history_begins(per_day, state.get(conn, "history", {}).get("complete_from"))
+    known = tuple(
+        count > floor and begins <= _first_weekday(start)
+        for start, count in zip(starts, weekly, strict=True)
+    )
+    return Backdrop(today, known, sum(weekly[-PERIOD:]), narrowed)
+
+
+def of_topics(conn: Connection, topic_pks: Iterable[int], scene: Backdrop) -> dict[int, Momentum]:
+    wanted = list(topic_pks)
+    per_day: dict[int, dict[date, int]] = defaultdict(dict)
+    for topic_pk, day, count in conn.execute(
+        select(matches.c.topic_pk, matches.c.day, func.count())
+        .where(one_of(conn, matches.c.topic_pk, wanted))
+        .where(matches.c.day.between(week_starts(scene.today)[0], scene.today))
+        .group_by(matches.c.topic_pk, matches.c.day)
+    ):
+        per_day[topic_pk][day] = count
+    return {pk: scene.momentum(per_day[pk]) for pk in wanted}
+
+
+def _history_begins(per_day: Mapping[date, int], harvested_from: str | None) -> date:
+    """The first day with a real batch, as opposed to a stray look-up or an edited paper."""
+    usual = sorted(per_day.values())[len(per_day) * 3 // 4] if per_day else 0
+    first = min((day for day, n in per_day.items() if n > THIN * usual), default=date.max)
+    return min(first, date.fromisoformat(harvested_from)) if harvested_from else first
+
+
+def _first_weekday(day: date) -> date:
+    """Nothing is announced at weekends, so a week that lacks only those days is whole."""
+    return day + timedelta(days=7 - day.weekday() if day.weekday() >= 5 else 0)
+
+
+def _weekly(per_day: Mapping[date, int], today: date) -> list[int]:
+    weekly = [0] * WEEKS
+    for day, count in per_day.items():
+        if 0 <= (back := (today - day).days // 7) < WEEKS:
+            weekly[WEEKS - 1 - back] += count
+    return weekly
+
+
+def _total(weeks: tuple[int | None, ...]) -> int | None:
+    return None if None in weeks else sum(count or 0 for count in weeks)
+
+
+def _papers(count: int) -> str:
+    return {0: "no papers", 1: "1 paper"}.get(count, f"{count:,} papers")
