@@ -19,6 +19,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_FENCE = re.compile(r"(\s*)```\w* *(?=\n)")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _WINDOWS_1252 = {0xDC00 + b: bytes([b]).decode("cp1252", "replace") for b in range(128, 256)}
 
@@ -47,7 +48,11 @@ def read_text(path: str | os.PathLike[str], limit: int) -> str:
     if text is None or "\0" in text or text.startswith("{\\rtf"):
         raise InputError(f"{path}: this is not plain text. Save it as plain text in UTF-8.")
     # Joining files leaves a mark in the middle; DOS tools end a file with Ctrl-Z.
-    return text.replace("\ufeff", "").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\ufeff", "").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    # Text copied from a README or a chat brings its code fence. Lines keep their numbers.
+    if (fence := _FENCE.match(text)) and text.rstrip().endswith("\n```"):
+        return fence[1] + text.rstrip()[fence.end() :].removesuffix("```")
+    return text
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:

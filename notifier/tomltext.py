@@ -10,7 +10,7 @@ from notifier.errors import InputError
 
 MAX_DEPTH = 16  # of brackets, and of the parts of a dotted key
 MAX_VALUES = 3_000_000
-MAX_TABLES = 500_000
+MAX_TABLES = 1_000_000
 
 STRING = (
     r'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{3,5}'
@@ -20,21 +20,24 @@ STRING = (
 )
 # A quote that never closes takes the rest with it, which keeps every scan linear.
 _UNCLOSED = r"""(?:\"\"\"|''')[\s\S]*|["'].*"""
-_NOT_STRUCTURE = re.compile(rf"{STRING}|#.*|{_UNCLOSED}")
+_NOT_STRUCTURE = re.compile(rf"{STRING}|#.*|(?P<unclosed>{_UNCLOSED})")
 _LONG_KEY = re.compile(rf"\.(?:[^.=,\n]*+\.){{{MAX_DEPTH - 1}}}")
 _BRACKET = re.compile(r"[\[\]{}]")
 
 _SPACES = "\u00a0\u2000-\u200a\u202f\u3000"
 _INVISIBLE = "\u200b-\u200f\u2060"
 _VALUE_ENDS = rf"(?=[ \t{_SPACES}{_INVISIBLE}]*+(?:[,\]}}#=\n]|\Z))"
+_NO_COMMA = r"(?![”’“]\s{0,9}[“‘„])"  # [“a” “b”] lacks a comma, and is not one text
 _TYPESET = re.compile(
     rf"(?:{STRING}){_VALUE_ENDS}|#.*|\\."
     # Autocorrection often curls only one quote of a pair.
-    rf'|(?!""")["“”„«»](?P<double>(?:[^"\n\\]|\\.)*?)["“”«»]{_VALUE_ENDS}'
-    rf"|(?!''')['‘’‚](?P<single>.*?)['‘’]{_VALUE_ENDS}"
+    rf'|(?!""")["“”„«»](?P<double>(?:{_NO_COMMA}[^"\n\\]|\\.)*?)["“”«»]{_VALUE_ENDS}'
+    rf"|(?<!\w)(?!''')['‘’‚](?P<single>(?:{_NO_COMMA}[^'\n]|\b'\b)*?)['‘’]{_VALUE_ENDS}"
     rf"|(?P<space>[{_SPACES}{_INVISIBLE}]+)|{STRING}|{_UNCLOSED}|[“”„«»‘’‚].*"
 )
 _PLACE = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
+_STATEMENT = re.compile(r"\s*+(\[\[?[A-Za-z][\w.-]*\]|[\w -]+=)")
+_OPEN_QUOTE = "a quote is never closed. End the text with the quote that it starts with."
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,9 +75,7 @@ def _check_limits(text: str, where: str) -> None:
         f"{where}: the file holds more than {MAX_VALUES:,} values or {MAX_TABLES:,} tables "
         "and lists. Check that it is the right file, or shorten it."
     )
-    bare, found = _NOT_STRUCTURE.subn(
-        lambda match: "\n" * match[0].count("\n"), text, count=MAX_VALUES + 1
-    )
+    bare, found = _NOT_STRUCTURE.subn(_placeholder, text, count=MAX_VALUES + 1)
     tables = bare.count("[") - bare.count("[[") + bare.count("{") + bare.count(".")
     if max(found, bare.count(",") + bare.count("=")) > MAX_VALUES or tables > MAX_TABLES:
         raise too_many
@@ -92,6 +93,11 @@ def _check_limits(text: str, where: str) -> None:
             f"{where}, line {line}: nested more than {MAX_DEPTH} levels deep. "
             "Look for brackets that are never closed."
         )
+
+
+def _placeholder(match: re.Match[str]) -> str:
+    """Stands in for a string or a comment, on as many lines."""
+    return "" if match[0][0] == "#" else "\n" * match[0].count("\n") + "s"
 
 
 def _straighten(match: re.Match[str]) -> str:
@@ -112,11 +118,16 @@ def _explain(message: str, text: str, where: str) -> str:
         before = text.rstrip().split("\n")
         number, column = len(before), len(before[-1])
     line = before[-1]
-    if cause in ("Unclosed array", "Invalid value") and not line[:column].strip():
-        # The parser notices an open list only at the next line that holds something.
-        filled = (n for n in range(number - 1, 0, -1) if before[n - 1].split("#")[0].strip())
-        if re.match(r"\s*(\[|[\w -]+=)", line):
-            number = next(filled, number)
+    at_end = not (place and place[2])
+    # The parser notices an open quote or list only further down, or at the end of the file.
+    for found in _NOT_STRUCTURE.finditer(text) if at_end else ():
+        if found["unclosed"]:
+            number = text.count("\n", 0, found.start()) + 1
+            return f"{where}, line {number}: {_OPEN_QUOTE}"
+    if at_end or _STATEMENT.match(line):
+        above = _NOT_STRUCTURE.sub(_placeholder, "\n".join(before if at_end else before[:-1]))
+        if above.count("[") > above.count("]") and not cause.startswith("Expected"):
+            number = above.rstrip().count("\n") + 1
             return f"{where}, line {number}: a list is never closed. Add ] after its last item."
     return f"{where}, line {number}: {_advice(cause, line, column)}"
 
@@ -128,13 +139,11 @@ def _advice(cause: str, line: str, column: int) -> str:
             "this key or section is already set above. Remove one of the two, or start a new "
             "entry with its own [[header]] in double brackets."
         )
-    if cause.startswith(("Illegal character '\\n'", "Unterminated", 'Expected "', "Found invalid")):
-        return "a quote is never closed. End the text with the quote that it starts with."
+    if cause.startswith(("Illegal character '\\n'", "Found invalid")):
+        return _OPEN_QUOTE
     if cause.startswith(("Unescaped", "Invalid hex", "Escaped")):
         return "a backslash starts an escape in double quotes. Double it, or use 'single quotes'."
-    if cause == "Unclosed array":
-        if not rest:
-            return "a list is never closed. Add ] after its last item."
+    if cause == "Unclosed array" or re.search(r"[”’]\s*[“‘]", rest):
         return 'a comma, a quote or the closing ] is missing. Write a list as ["one", "two"].'
     if "inline table" in cause or line.count("{") > line.count("}"):
         return 'write a table on one line, as { key = "value", other = "value" }.'
@@ -145,7 +154,7 @@ def _advice(cause: str, line: str, column: int) -> str:
     if cause.startswith(("Expected '='", "Invalid statement", "Invalid initial")):
         return 'write key = "value", with no space inside the key, or start a comment with #.'
     if cause == "Invalid value" and not rest:
-        return 'a value or a closing ] is missing. Write key = "value", or remove the line.'
+        return 'the value is missing. Write key = "value", or remove the line.'
     if cause.startswith("Expected newline") and rest.startswith(","):
         return 'several values need brackets, as in ["one", "two"]; one value needs no comma.'
     if cause.startswith(("Invalid value", "Expected newline", "Invalid date")):

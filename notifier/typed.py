@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 
 # Joiners (U+200C, U+200D) stay, because Persian and Indic names are spelled with them.
-_INVISIBLE = re.compile(
+INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069"
     "\ud800-\udfff\ufeff\ufffe\uffff]"
 )
@@ -15,10 +15,15 @@ _QUOTES = ('"“”„«»', "'‘’‚", "`")
 
 def tidy(text: str) -> str:
     """One line, with single spaces and no control characters or wrapping quotes."""
-    text = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+    text = " ".join(unicodedata.normalize("NFC", INVISIBLE.sub("", text)).split())
     while _is_wrapped(text):
         text = text[1:-1].strip()
     return text
+
+
+def keyword(text: str) -> str:
+    """Text to compare with fixed words: lower case, in ordinary letters, with no full stop."""
+    return unicodedata.normalize("NFKC", tidy(text)).lower().removesuffix(".")
 
 
 def _is_wrapped(text: str) -> bool:
@@ -31,7 +36,7 @@ def _is_wrapped(text: str) -> bool:
 
 def quoted(text: str) -> str:
     """The text for a message: short, on one line, and cut before a URL, which may be a secret."""
-    text = " ".join(_INVISIBLE.sub("", text[:200]).split())
+    text = " ".join(INVISIBLE.sub("", text[:200]).split())
     text = re.sub(r"(://|hooks\.slack\.com|xox[a-z]-|xapp-).*", r"\1…", text)
     return f'"{text}"' if len(text) <= 60 else f'"{text[:59]}…"'
 

@@ -40,7 +40,7 @@ def _bare_address(text: str) -> str:
         raise InputError("It is too long")
     if len(text.strip().splitlines()) > 1:
         raise InputError("It has a line break")
-    address = tidy(text).rstrip(",; ")
+    address = tidy(text).rstrip(",;. ")
     if named := _NAMED.fullmatch(address):
         address = named[1].strip()
     if address.lower().startswith("mailto:"):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from notifier.errors import InputError
 from notifier.tomllines import Place, find_lines
-from notifier.typed import closest, quoted, tidy
+from notifier.typed import closest, keyword, quoted, tidy
 
 MAX_NOTES = 100  # mistakes, and warnings, reported for one file
 
@@ -34,7 +34,7 @@ def spellings(**keys: str) -> dict[str, str]:
 
 
 def _squeeze(key: str) -> str:
-    return re.sub(r"[\s_-]", "", key).lower()
+    return re.sub(r"[ _-]", "", keyword(key[:100]))
 
 
 class Reader:

@@ -15,7 +15,7 @@ from notifier.follows.schedule import DEFAULT, Schedule, resolve_timezone
 from notifier.textfile import MAX_TOML_BYTES, read_text
 from notifier.tomltext import parse_toml
 from notifier.topics.spec import TopicSpec
-from notifier.typed import quoted, tidy
+from notifier.typed import INVISIBLE, keyword, quoted
 
 FORMAT_VERSION = 1
 
@@ -72,7 +72,7 @@ class _Entry:
 def read_follows(path: str | os.PathLike[str]) -> FollowsFile:
     """The whole file, or one InputError with a line for each mistake in it."""
     text = read_text(path, MAX_TOML_BYTES)
-    if not text.strip():
+    if all(letter.isspace() or INVISIBLE.match(letter) for letter in text):
         # An editor empties a file before it writes it. That must not read as "nobody follows".
         raise InputError(f"{path}: the file is empty. Add a [[subscriber]], or at least a comment.")
     # A float stays as typed, or the id 2607.15810 would lose its last digit.
@@ -190,7 +190,7 @@ def _settings(reader: Reader, fields: Fields) -> dict[str, Any]:
 
 def _max_papers(text: str) -> int:
     # "20.0" is twenty, but "1.000" may be a thousand.
-    number = re.fullmatch(r"\+?([0-9]{1,9})(?:[.,]00?)?", tidy(text))
+    number = re.fullmatch(r"\+?([0-9]{1,9})(?:[.,]00?)?", keyword(text))
     if not number or not 1 <= int(number[1]) <= MAX_PAPERS:
         raise InputError(
             f"max_papers cannot be {quoted(text)}. Write a whole number from 1 to {MAX_PAPERS}."

@@ -30,6 +30,7 @@ TOPIC_KEYS = spellings(
 )
 _AUTHOR_KEYS = spellings(name="", categories="category")
 _SEPARATOR = re.compile(r"[,;] *(?![0-9])")  # "1,000" and "3,4-dihydro" are one word
+_CURLED_COMMA = re.compile(r"[”’], ?[“‘]")
 _MAX_COMPARISONS = 50_000  # in the search for a misspelt topic
 
 # A subscriber's follows, by kind and by the key of the name.
@@ -120,7 +121,9 @@ class TopicReader:
             return key, self.defined[key]
         self._undefined.setdefault(key, item)
         # Someone who wrote several items knows how, so a comma in one of them is meant.
-        if alone and self._is_one(item, spec.name) and _SEPARATOR.search(spec.name):
+        # Curly quotes around the comma are two items that TOML took for one.
+        doubtful = alone or _CURLED_COMMA.search(spec.name)
+        if doubtful and self._is_one(item, spec.name) and _SEPARATOR.search(spec.name):
             self._reader.warn(
                 item,
                 f"{quoted(spec.name)} is read as one topic. For several, write "

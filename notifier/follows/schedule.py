@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from notifier.errors import InputError
 from notifier.follows.timezones import resolve_timezone
-from notifier.typed import closest, quoted, tidy
+from notifier.typed import closest, keyword, quoted
 
 __all__ = ["DEFAULT", "Schedule", "resolve_timezone"]
 
@@ -40,8 +40,13 @@ _TOKEN = re.compile(
     r"(?P<hour>[0-9]{1,2})(?:[:.h]?(?P<minute>[0-9]{2})(?::00)?|h)?"
     r"(?: ?(?P<half>[ap])\.?m\b\.?)?(?![\w:])"
     r"|(?P<first>[a-z]+)(?: ?[-–—] ?| (?:to|through) )(?P<last>[a-z]+)"
-    r"|[^ ,;&/+@.]+"
+    r"|\+[0-9]+|[^ ,;&/+@.]+"
 )
+# In "every 2 weeks" and "3 a day" the number is no hour.
+_COUNT = re.compile(
+    r"(every|each) [0-9]+ (?![ap]\.?m|o.clock)|(?<![:.\w])[0-9]+ ?(a|per|x|times|/) ?(day|week)"
+)
+_OFFERED = "digests go out weekly, daily or at once"
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,10 +130,13 @@ def _read(text: str) -> tuple[set[str], set[int], set[dt.time]]:
     """The frequencies, weekdays and times that the text names, in any order."""
     if len(text) > _MAX_LENGTH:
         raise InputError(f"it is longer than {_MAX_LENGTH} characters")
+    text = keyword(text)
+    if _COUNT.search(text):
+        raise InputError(_OFFERED)
     kinds: set[str] = set()
     days: set[int] = set()
     times: set[dt.time] = set()
-    for token in _TOKEN.finditer(tidy(text).lower()):
+    for token in _TOKEN.finditer(text):
         word = token[0].removesuffix(":")
         if token["hour"]:
             times.add(_time(token))
@@ -163,6 +171,6 @@ def _unknown(word: str) -> str:
     if re.fullmatch(r"utc|gmt|[a-z]{1,2}[sde]?t|europe|america|asia|africa|australia", word):
         return f"{quoted(word)} looks like a time zone, which is set on its own"
     if re.fullmatch(r"(bi-?|fort).*ly|hourly|month(ly)?|year(ly)?|other|twice", word):
-        return "digests go out weekly, daily or at once"
+        return _OFFERED
     meant = closest(word, ["daily", "weekly", "instant", "weekdays", *map(str.lower, _NAMES)])
     return f"{quoted(word)} is not understood" + (f' (did you mean "{meant}"?)' if meant else "")

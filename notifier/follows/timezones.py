@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from zoneinfo import available_timezones
 
 from notifier.errors import InputError
-from notifier.typed import closest, quoted, tidy
+from notifier.typed import closest, keyword, quoted
 
 _REGIONS = ("Africa/", "America/", "Asia/", "Atlantic/", "Australia/", "Europe/", "Pacific/")
 # Only ever suggested: an abbreviation can stand for several zones.
@@ -49,7 +49,7 @@ def resolve_timezone(text: str) -> str:
 
 
 def _key(text: str) -> str:
-    plain = unicodedata.normalize("NFKD", tidy(text)).casefold().replace("−", "-")
+    plain = unicodedata.normalize("NFKD", keyword(text)).replace("−", "-")
     return re.sub("[ _\u0300-\u036f]", "", plain).replace("\\", "/")
 
 
