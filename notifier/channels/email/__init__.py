@@ -1,0 +1,1 @@
+"""Email: rendering, and sending by SendGrid, by SMTP or into a folder."""

@@ -1,0 +1,33 @@
+"""What the HTML and the plain text of a digest both say."""
+
+from notifier.channels.email.layout import Layout
+from notifier.channels.wording import counted
+from notifier.digests.views import Digest
+
+HOW_TO_CHANGE = (
+    "To change what you follow or to stop these mails, edit your entry in the follows file "
+    "(follows.toml), or ask whoever runs this service."
+)
+
+
+def welcome(digest: Digest) -> str:
+    return "This is your first digest. No paper will be sent to you twice." if digest.first else ""
+
+
+def schedule(digest: Digest) -> str:
+    return f"You get new papers {digest.schedule}."
+
+
+def left_out(layout: Layout) -> str:
+    if not layout.left_out:
+        return ""
+    papers = counted(sum(section.total for section in layout.left_out), "more paper")
+    return (
+        f"{papers} from {counted(len(layout.left_out), 'other follow')} did not fit in this mail."
+    )
+
+
+def web_url(url: str | None, longest: int | None = 500) -> str | None:
+    """Only web addresses become links: a code link is taken from what authors wrote."""
+    fits = url and url == url[:longest] and url.isprintable() and " " not in url
+    return url if url and fits and url.lower().startswith(("https://", "http://")) else None
