@@ -12,7 +12,8 @@ from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
 from notifier.papers.paper import DaySource, Paper
 from notifier.store import state
-from notifier.store.db import Database, one_of
+from notifier.store.db import Database
+from notifier.store.sql import one_of
 from notifier.store.tables import papers
 
 REV = "paper_rev"  # the counter of batches
@@ -26,8 +27,11 @@ class Stored:
     changed: int = 0
 
 
-def upsert(db: Database, batch: Iterable[Paper]) -> Stored:
-    """Store one batch in one transaction, merging each paper with what is known of it."""
+def upsert(db: Database, batch: Iterable[Paper], *, add: bool = True) -> Stored:
+    """Store one batch in one transaction, merging each paper with what is known of it.
+
+    Without `add`, papers that are not stored yet are left out.
+    """
     incoming: dict[str, Paper] = {}
     for paper in batch:
         incoming[paper.id] = _merge(incoming[paper.id], paper) if paper.id in incoming else paper
@@ -39,7 +43,7 @@ def upsert(db: Database, batch: Iterable[Paper]) -> Stored:
         fresh = [
             _values(paper) | {"seq": rev, "rev": rev}
             for paper in incoming.values()
-            if paper.day.isoformat() >= horizon
+            if add and paper.day.isoformat() >= horizon
         ]
         if fresh:
             conn.execute(insert(papers), fresh)
@@ -82,6 +86,9 @@ def _merge(old: Paper, new: Paper) -> Paper:
     """The text of the later version, the better day, and whatever only one of them has."""
     later, other = (new, old) if new.version >= old.version else (old, new)
     better_day = new.day_source > old.day_source or new.day_source == DaySource.STATED
+    if new.day_source == old.day_source == DaySource.ESTIMATED:
+        # An estimate is the earliest possible day, so a later one knows more.
+        better_day = new.version > 0 and new.day > old.day
     dated = new if better_day else old
     return replace(
         later,
