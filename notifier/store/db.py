@@ -1,8 +1,7 @@
-"""Connections to SQLite or PostgreSQL, and the few places where their SQL differs."""
+"""Connections to SQLite or PostgreSQL."""
 
-import json
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,19 +9,12 @@ from typing import Any
 from filelock import FileLock, Timeout
 from sqlalchemy import (
     URL,
-    ColumnElement,
     Connection,
     Engine,
-    Table,
-    any_,
     create_engine,
     event,
-    func,
-    literal,
     make_url,
-    select,
 )
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
 
 from notifier.errors import InputError, NotifierError
@@ -77,21 +69,6 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
-
-
-def upsert(conn: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
-    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
-    return sqlite.insert(table) if conn.dialect.name == "sqlite" else postgresql.insert(table)
-
-
-def one_of(
-    conn: Connection, column: ColumnElement[Any], values: Iterable[int | str]
-) -> ColumnElement[bool]:
-    """`column IN values` as one parameter, since both databases cap their number."""
-    if conn.dialect.name == "sqlite":
-        listed = func.json_each(json.dumps(list(values))).table_valued("value")
-        return column.in_(select(listed.c.value))
-    return column == any_(literal(list(values), postgresql.ARRAY(column.type)))
 
 
 def _url(settings: Settings) -> URL:

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from notifier.store.db import upsert
+from notifier.store.sql import upsert
 from notifier.store.tables import counters, states
 
 

@@ -86,8 +86,7 @@ class Topic(_Row, table=True):
     wanted_on: date  # a topic that nobody follows is dropped some days after this
     matched_rev: int = Field(default=-1, index=True)  # papers up to this rev are matched
     fitted_as: str = ""  # a hash of all that the model was learned from, papers aside
-    fitted_size: int = 0  # how many papers were stored then
-    refit_rank: int = Field(default=0, index=True)  # above 0: waiting to be learned again
+    fitted_size: int | None = Field(default=None, index=True)  # papers stored by then
     fits: int = 0  # how often it was learned; caches of its matches depend on this
     acronyms: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
     error: str = ""
@@ -135,7 +134,7 @@ class Subscriber(_Row, table=True):
     max_papers: int
     status: str
     status_reason: str = ""
-    listed: str | None = None  # a hash of its settings in the follows file
+    listed: str | None = None  # its settings in the follows file
     created_at: datetime = Field(sa_type=Moment)
     revision: int = 0  # counts changes through any door, so that compose does not undo one
     digests: int = 0  # how many were composed
@@ -168,7 +167,7 @@ class Outbox(_Row, table=True):
 
     __table_args__ = (
         UniqueConstraint("subscriber_pk", "period"),
-        Index("ix_outbox_due", "state", "channel", "due_at"),
+        Index("ix_outbox_due", "channel", "due_at"),
         _NO_REUSE,
     )
 
@@ -179,18 +178,19 @@ class Outbox(_Row, table=True):
     period: int | None = None  # the subscriber's nth digest
     channel: str
     address: str
-    state: str
-    due_at: datetime = Field(sa_type=Moment)  # the next attempt, or the end of the lease
+    state: str = Field(index=True)
+    # The next attempt, or the end of the lease. None when there will be no other.
+    due_at: datetime | None = Field(sa_type=Moment)
     claims: int = 0  # how often it was claimed; names the current lease
     attempts: int = 0  # the claims that count towards giving up
-    doubtful: bool = False  # an attempt had an unknown outcome
+    doubts: int = 0  # the attempts with an unknown outcome
     detail: str = ""
     provider_id: str = ""
     progress: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
     created_at: datetime = Field(sa_type=Moment)
     finished_at: datetime | None = Field(default=None, sa_type=Moment)
     papers: int = 0  # how many it covers
-    newest_day: date | None = None  # of those papers
+    last_paper_pk: int = 0  # the highest among them
     content: dict[str, Any] = Field(sa_type=JSON)
     covered: bytes = b""  # their pks, section by section, as little-endian int32
 

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from sqlalchemy import Connection, delete
 
-from notifier.store.db import upsert
+from notifier.store.sql import upsert
 from notifier.store.tables import throttles
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from notifier.store import state
-from notifier.store.db import one_of
+from notifier.store.sql import one_of
 from notifier.store.tables import matches, papers
 
 WEEKS = 12

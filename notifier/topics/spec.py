@@ -20,3 +20,8 @@ class TopicSpec:
     examples: tuple[str, ...] = ()  # ids of papers that define the topic
     liked: tuple[str, ...] = ()  # "More like this"
     disliked: tuple[str, ...] = ()  # "Not relevant"
+
+    @property
+    def papers(self) -> tuple[str, ...]:
+        """The id of every paper that it learns from."""
+        return self.examples + self.liked + self.disliked

@@ -92,8 +92,7 @@ def upgrade() -> None:
         sa.Column("wanted_on", sa.Date(), nullable=False),
         sa.Column("matched_rev", sa.Integer(), nullable=False),
         sa.Column("fitted_as", sa.String(), nullable=False),
-        sa.Column("fitted_size", sa.Integer(), nullable=False),
-        sa.Column("refit_rank", sa.Integer(), nullable=False),
+        sa.Column("fitted_size", sa.Integer(), nullable=True),
         sa.Column("fits", sa.Integer(), nullable=False),
         sa.Column("acronyms", sa.JSON(), nullable=False),
         sa.Column("error", sa.String(), nullable=False),
@@ -101,8 +100,8 @@ def upgrade() -> None:
         sa.UniqueConstraint("key", name="uq_topic_key"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_topic_fitted_size", "topic", ["fitted_size"])
     op.create_index("ix_topic_matched_rev", "topic", ["matched_rev"])
-    op.create_index("ix_topic_refit_rank", "topic", ["refit_rank"])
     op.create_index("ix_topic_slug", "topic", ["slug"])
     op.create_table(
         "topic_match",
@@ -150,17 +149,17 @@ def upgrade() -> None:
         sa.Column("channel", sa.String(), nullable=False),
         sa.Column("address", sa.String(), nullable=False),
         sa.Column("state", sa.String(), nullable=False),
-        sa.Column("due_at", sa.DateTime(), nullable=False),
+        sa.Column("due_at", sa.DateTime(), nullable=True),
         sa.Column("claims", sa.Integer(), nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
-        sa.Column("doubtful", sa.Boolean(), nullable=False),
+        sa.Column("doubts", sa.Integer(), nullable=False),
         sa.Column("detail", sa.String(), nullable=False),
         sa.Column("provider_id", sa.String(), nullable=False),
         sa.Column("progress", sa.JSON(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("finished_at", sa.DateTime(), nullable=True),
         sa.Column("papers", sa.Integer(), nullable=False),
-        sa.Column("newest_day", sa.Date(), nullable=True),
+        sa.Column("last_paper_pk", sa.Integer(), nullable=False),
         sa.Column("content", sa.JSON(), nullable=False),
         sa.Column("covered", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -171,7 +170,8 @@ def upgrade() -> None:
         sa.UniqueConstraint("uid", name="uq_outbox_uid"),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_outbox_due", "outbox", ["state", "channel", "due_at"])
+    op.create_index("ix_outbox_due", "outbox", ["channel", "due_at"])
+    op.create_index("ix_outbox_state", "outbox", ["state"])
     op.create_table(
         "topic_model",
         sa.Column("topic_pk", sa.Integer(), nullable=False),

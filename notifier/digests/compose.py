@@ -1,0 +1,140 @@
+"""The compose stage: a digest in the outbox for each subscriber who is due and has news.
+
+Drafts are made without locks. The unique key on subscriber and period then picks one winner
+among composers that raced, and only the winner's cursors move, in the same transaction.
+"""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, bindparam, or_, select, update
+
+from notifier.digests.content import pack
+from notifier.digests.drafting import Draft, Drafter
+from notifier.digests.outbox import DIGEST, State
+from notifier.follows.subscribers import Status, Subscriber
+from notifier.store import state
+from notifier.store.sql import one_of, upsert
+from notifier.store.tables import follows, outbox, subscribers
+from notifier.topics.library import Library
+from notifier.topics.matching import MATCHED
+
+BATCH = 500
+_LONGEST_WAIT = timedelta(days=8)  # a due time further off was set by a clock that ran ahead
+
+
+def due_subscribers(library: Library, now: datetime) -> list[int]:
+    with library.db.read() as conn:
+        due = _due(now, state.get(conn, MATCHED, 0))
+        return sorted(conn.scalars(select(subscribers.c.pk).where(due)))
+
+
+def compose(library: Library, now: datetime, pks: Sequence[int] | None = None) -> int:
+    """Compose for those of `pks` who are due, or for all who are. Returns how many digests."""
+    pks = due_subscribers(library, now) if pks is None else pks
+    if not pks:
+        return 0
+    drafter = Drafter(library, now)
+    return sum(_batch(library, drafter, pks[i : i + BATCH]) for i in range(0, len(pks), BATCH))
+
+
+def _due(now: datetime, matched: int) -> ColumnElement[bool]:
+    s = subscribers.c
+    return or_(s.due_at <= now, s.due_at > now + _LONGEST_WAIT, s.awaits_rev < matched)
+
+
+def _batch(library: Library, drafter: Drafter, pks: Sequence[int]) -> int:
+    now, s = drafter.now, subscribers.c
+    with library.db.read() as conn:
+        matched = state.get(conn, MATCHED, 0)
+        outage = bool(state.get(conn, "ingest", {}).get("error"))
+        query = select(subscribers).where(one_of(conn, s.pk, pks), s.status == Status.ACTIVE)
+        rows = conn.execute(query.where(_due(now, matched)).order_by(s.pk))
+        drafts = drafter.draft(conn, [Subscriber.from_row(row) for row in rows], matched)
+    if not drafts:
+        return 0
+    with library.db.write() as conn:
+        present = _lock(conn, drafts)
+        drafts = [draft for draft in drafts if draft.subscriber.pk in present]
+        won = _insert(conn, [draft for draft in drafts if draft.content], now)
+        _advance(conn, won, drafter.today)
+        done = won + [draft for draft in drafts if not draft.content]
+        _reschedule(conn, done, now, matched, outage)
+    return len(won)
+
+
+def _lock(conn: Connection, drafts: Sequence[Draft]) -> set[int]:
+    """Those not deleted meanwhile, locked in one order so that composers cannot deadlock."""
+    these = one_of(conn, subscribers.c.pk, (draft.subscriber.pk for draft in drafts))
+    query = select(subscribers.c.pk).where(these).order_by(subscribers.c.pk)
+    return set(conn.scalars(query.with_for_update(key_share=True)))
+
+
+def _insert(conn: Connection, drafts: Sequence[Draft], now: datetime) -> list[Draft]:
+    if not drafts:
+        return []
+    rows = [
+        {
+            "uid": secrets.token_hex(16),
+            "kind": DIGEST,
+            "subscriber_pk": draft.subscriber.pk,
+            "period": draft.subscriber.digests + 1,
+            "channel": draft.subscriber.channel,
+            "address": draft.subscriber.address,
+            "state": State.PENDING,
+            "due_at": now,
+            "created_at": now,
+            "papers": len(draft.covered),
+            "last_paper_pk": max(draft.covered),
+            "content": draft.content,
+            "covered": pack(draft.covered),
+        }
+        for draft in drafts
+    ]
+    statement = upsert(conn, outbox).on_conflict_do_nothing().returning(outbox.c.subscriber_pk)
+    won = set(conn.scalars(statement, rows))
+    return [draft for draft in drafts if draft.subscriber.pk in won]
+
+
+def _advance(conn: Connection, won: Sequence[Draft], today: date) -> None:
+    counted = one_of(conn, subscribers.c.pk, (draft.subscriber.pk for draft in won))
+    conn.execute(update(subscribers).where(counted).values(digests=subscribers.c.digests + 1))
+    by_rev = defaultdict(list)  # one key, unless a match pass is under way
+    for draft in won:
+        for reading in draft.readings:
+            by_rev[reading.window.matched_rev].append(reading.pk)
+    for rev, pks in by_rev.items():
+        moved = update(follows).where(one_of(conn, follows.c.pk, pks))
+        conn.execute(moved.values(covered_seq=rev, covered_day=today))
+
+
+def _reschedule(
+    conn: Connection, drafts: Sequence[Draft], now: datetime, matched: int, outage: bool
+) -> None:
+    """Leaves alone whoever changed something, or was sent a digest, since the draft."""
+    rows: list[dict[str, Any]] = []
+    midnight = datetime.combine(now.astimezone(UTC).date() + timedelta(days=1), time(), UTC)
+    for draft in drafts:
+        subscriber = draft.subscriber
+        # A first digest, or one that an outage left empty, goes out as soon as there is news:
+        # with the next papers matched, or the next day's, if they are stored already.
+        owed = not draft.content and (outage or not subscriber.digests)
+        waits = owed or subscriber.schedule.kind == "instant"
+        slot = midnight if waits else subscriber.schedule.next_after(now, subscriber.timezone)
+        rows.append(
+            {
+                "row": subscriber.pk,
+                "seen": subscriber.revision,
+                "period": subscriber.digests + bool(draft.content),
+                "due_at": slot,
+                "awaits_rev": matched if waits else None,
+                "looked_at": now,
+            }
+        )
+    s = subscribers.c
+    unchanged = (s.revision == bindparam("seen")) & (s.digests == bindparam("period"))
+    if rows:
+        conn.execute(update(subscribers).where(s.pk == bindparam("row"), unchanged), rows)

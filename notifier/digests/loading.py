@@ -1,0 +1,107 @@
+"""From outbox rows to the views that channels and pages show."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+
+from notifier.digests.cards import load_cards, load_titles, reason
+from notifier.digests.content import StoredDigest, StoredSection, papers_by_section
+from notifier.digests.links import Tokens, digest_links
+from notifier.digests.views import Card, Digest, Entry, Heading, Notice, Section, Title
+from notifier.topics.library import Library
+from notifier.topics.momentum import Momentum
+
+_KEPT = 20_000  # entries held in memory
+_REST = 600  # titles per section; more would not fit in a mail
+
+
+class Composed(NamedTuple):
+    """A digest's row, with its subscriber's uid."""
+
+    uid: str
+    subscriber_uid: str
+    period: int
+    created_at: datetime
+    content: StoredDigest
+    covered: bytes
+
+
+class Loader:
+    """Shares cards between the digests of one run. For one thread at a time."""
+
+    def __init__(self, library: Library) -> None:
+        self._catalogue = library.catalogue
+        self._home = library.settings.public_url
+        self._tokens: Tokens | None = None
+        self._cards: dict[int, Card] = {}
+        self._titles: dict[int, Title] = {}
+        self._entries: dict[tuple[Any, ...], Entry] = {}
+
+    def fetch(self, conn: Connection, batch: Sequence[Composed]) -> None:
+        """Load what `digest` needs for these, in a fixed number of queries."""
+        if len(self._entries) > _KEPT:
+            self._cards, self._titles, self._entries = {}, {}, {}
+        self._tokens = self._tokens or Tokens(conn)
+        shown = {card[0] for c in batch for s in c.content["sections"] for card in s["cards"]}
+        if missing := shown - self._cards.keys():
+            self._cards |= load_cards(conn, self._catalogue, missing)
+        rest = {pk for composed in batch for pks in self._rests(composed) for pk in pks}
+        if missing := rest - self._titles.keys():
+            self._titles |= load_titles(conn, missing)
+
+    def digest(self, composed: Composed) -> Digest:
+        content, links = composed.content, None
+        if self._home and self._tokens:
+            links = digest_links(
+                self._home, self._tokens, composed.subscriber_uid, composed.uid, composed.created_at
+            )
+        sections = zip(content["sections"], self._rests(composed), strict=True)
+        return Digest(
+            uid=composed.uid,
+            day=date.fromisoformat(content["day"]),
+            first=composed.period == 1,
+            schedule=content["schedule"],
+            sections=tuple(self._section(content, section, rest) for section, rest in sections),
+            links=links,
+            note=content.get("note", ""),
+        )
+
+    def _rests(self, composed: Composed) -> list[Sequence[int]]:
+        if self._home:
+            return [()] * len(composed.content["sections"])
+        return [
+            pks[len(section["cards"]) :][:_REST]
+            for section, pks in papers_by_section(composed.content, composed.covered)
+        ]
+
+    def _section(
+        self, content: StoredDigest, stored: StoredSection, rest: Sequence[int]
+    ) -> Section:
+        entries = []
+        for pk, why, also in stored["cards"]:
+            key = (pk, why, *also)
+            if key not in self._entries and (card := self._cards.get(pk)):
+                self._entries[key] = Entry(card, reason(card.paper, stored["kind"], why), (*also,))
+            if entry := self._entries.get(key):
+                entries.append(entry)
+        titles = tuple(self._titles[pk] for pk in rest if pk in self._titles)
+        heading = heading_of(content, stored)
+        return Section(stored["follow"], heading, tuple(entries), stored["more"], titles)
+
+
+def heading_of(content: StoredDigest, stored: StoredSection) -> Heading:
+    figures = None
+    if stored["weeks"] is not None:
+        today = date.fromisoformat(content["today"])
+        figures = Momentum(
+            today, tuple(stored["weeks"]), content["all_recent"], content["narrowed"]
+        )
+    acronyms = tuple(stored["acronyms"].items())
+    return Heading(stored["name"], stored["kind"], stored["slug"], acronyms, figures)
+
+
+def notice_of(content: dict[str, Any]) -> Notice:
+    button = content["button"] and tuple(content["button"])
+    return Notice(content["subject"], tuple(content["paragraphs"]), button, content["footer"])
