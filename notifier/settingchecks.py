@@ -34,6 +34,12 @@ def _database_url(text: str) -> str | None:
     return "must look like postgresql://user:password@host/name or sqlite:///path/to/file.db."
 
 
+def _smtp_url(text: str) -> str | None:
+    # The mail channel takes everything before the last @ for the login, escaped or not.
+    example = "smtps://user:password@host:465 or smtp://user:password@host:587"
+    return _url(re.sub(r"://.*@", "://", text), "smtp smtps", example)
+
+
 def _redis_url(text: str) -> str | None:
     if text.startswith("redis+socket:///"):
         return None
@@ -110,11 +116,7 @@ CHECKS: dict[str, Callable[[Any], str | None]] = {
     "redis_url": _redis_url,
     "public_url": _public_url,
     "mail_from": _mail_from,
-    "smtp_url": partial(
-        _url,
-        schemes="smtp smtps",
-        example="smtps://user:password@host:465 or smtp://user:password@host:587",
-    ),
+    "smtp_url": _smtp_url,
     "sendgrid_api_key": _token,
     "sendgrid_host": _web("https://api.sendgrid.com"),
     "slack_bot_token": partial(

@@ -10,6 +10,7 @@ from notifier.errors import InputError
 
 MAX_DEPTH = 16  # of brackets, and of the parts of a dotted key
 MAX_VALUES = 3_000_000
+MAX_LINES = 3_000_000
 MAX_TABLES = 1_000_000
 
 STRING = (
@@ -31,8 +32,8 @@ _NO_COMMA = r"(?![”’“]\s{0,9}[“‘„])"  # [“a” “b”] lacks a co
 _TYPESET = re.compile(
     rf"(?:{STRING}){_VALUE_ENDS}|#.*|\\."
     # Autocorrection often curls only one quote of a pair.
-    rf'|(?!""")["“”„«»](?P<double>(?:{_NO_COMMA}[^"\n\\]|\\.)*?)["“”«»]{_VALUE_ENDS}'
-    rf"|(?<!\w)(?!''')['‘’‚](?P<single>(?:{_NO_COMMA}[^'\n]|\b'\b)*?)['‘’]{_VALUE_ENDS}"
+    rf'|(?!""")["“”„«»](?P<double>(?:{_NO_COMMA}[^"\n\\]|\\.){{0,5000}}?)["“”«»]{_VALUE_ENDS}'
+    rf"|(?<!\w)(?!''')['‘’‚](?P<single>(?:{_NO_COMMA}[^'\n]|\b'\b){{0,5000}}?)['‘’]{_VALUE_ENDS}"
     rf"|(?P<space>[{_SPACES}{_INVISIBLE}]+)|{STRING}|{_UNCLOSED}|[“”„«»‘’‚].*"
 )
 _PLACE = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
@@ -75,6 +76,8 @@ def _check_limits(text: str, where: str) -> None:
         f"{where}: the file holds more than {MAX_VALUES:,} values or {MAX_TABLES:,} tables "
         "and lists. Check that it is the right file, or shorten it."
     )
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"{where}: the file has more than {MAX_LINES:,} lines. Shorten it.")
     bare, found = _NOT_STRUCTURE.subn(_placeholder, text, count=MAX_VALUES + 1)
     tables = bare.count("[") - bare.count("[[") + bare.count("{") + bare.count(".")
     if max(found, bare.count(",") + bare.count("=")) > MAX_VALUES or tables > MAX_TABLES:

@@ -82,7 +82,7 @@ def test_values_are_understood(name, typed, value):
 @pytest.mark.parametrize(
     ("name", "secret"),
     [
-        ("smtp_url", "smtps://ada@example.org:pa$$word@mail.example.org:465"),
+        ("smtp_url", "smtps://ada@example.org:pa$$/w#rd@mail.example.org:465"),
         ("database_url", "postgresql://ada:a#b/c@db/papers"),
         ("redis_url", "redis+socket:///run/redis.sock"),
         ("sendgrid_webhook_key", "-----BEGIN PUBLIC KEY-----\nMFkw\n-----END PUBLIC KEY-----"),
@@ -111,8 +111,8 @@ def test_a_virtual_environment_named_env_is_passed_over():
     ("name", "typed", "fix"),
     [
         ("SMTP_URL", "mail.example.org:hunter2", "smtps://user:password@host:465"),
-        ("SMTP_URL", "smtp://ada:hunter2#x@mail.example.org", "%23"),
-        ("SMTP_URL", "smtp://ada:12/hunter2@mail.example.org", "%2F"),
+        ("REDIS_URL", "redis://ada:hunter2#x@broker", "%23"),
+        ("REDIS_URL", "redis://ada:12/hunter2@broker", "%2F"),
         ("DATABASE_URL", "mysql://ada:hunter2@db/papers", "postgresql://"),
         ("REDIS_URL", "amqp://ada:hunter2@broker", "redis://"),
         ("PUBLIC_URL", "hunter2.example.org", "https://"),

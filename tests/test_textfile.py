@@ -132,6 +132,9 @@ def test_too_many_values_or_digits_are_refused(toml, monkeypatch):
     monkeypatch.setattr(tomltext, "MAX_VALUES", 50)
     with pytest.raises(InputError, match="more than 50 values"):
         toml(f"a = {list(range(60))}")
+    monkeypatch.setattr(tomltext, "MAX_LINES", 50)
+    with pytest.raises(InputError, match="more than 50 lines"):
+        toml("# note\n" * 51)
 
 
 def test_every_value_is_found_on_its_line():

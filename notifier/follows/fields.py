@@ -6,9 +6,11 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from notifier.errors import InputError
 from notifier.tomllines import Place, find_lines
+from notifier.tomltext import MAX_TABLES
 from notifier.typed import closest, keyword, quoted, tidy
 
 MAX_NOTES = 100  # mistakes, and warnings, reported for one file
+MAX_ITEMS = 10_000  # in one list, repeats included
 
 T = TypeVar("T")
 
@@ -96,19 +98,23 @@ class Reader:
                 self.mistake(value, f"Unknown key {quoted(written)}. Here you can use: {keys}.")
         return found
 
-    def items(self, fields: Fields, key: str) -> Iterator[Value]:
+    def items(self, fields: Fields, key: str, limit: int = MAX_ITEMS) -> Iterator[Value]:
         """The items of a list. A lone value is a list of one, and a text has an item a line."""
         for value in fields.get(key, ()):
-            if isinstance(value.data, list):
-                found = [Value(data, (*value.place, n)) for n, data in enumerate(value.data)]
-            elif isinstance(value.data, str):
-                found = [Value(line, value.place) for line in value.data.split("\n")]
+            is_list = isinstance(value.data, list)
+            if isinstance(value.data, str):
+                found = value.data.split("\n", limit)
             else:
-                found = [value]
-            yield from (one for one in found if not isinstance(one.data, str) or one.data.strip())
+                found = value.data if is_list else [value.data]
+            if len(found) > limit:
+                self.mistake(value, f'"{key}" has more than {limit:,} items. Remove some.')
+                continue
+            for position, data in enumerate(found):
+                if not isinstance(data, str) or data.strip():
+                    yield Value(data, (*value.place, position) if is_list else value.place)
 
     def tables(self, fields: Fields, key: str, fix: str) -> Iterator[Value]:
-        for value in self.items(fields, key):
+        for value in self.items(fields, key, MAX_TABLES):
             if isinstance(value.data, dict):
                 yield value
             else:

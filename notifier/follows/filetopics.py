@@ -54,6 +54,7 @@ class TopicReader:
         self.defined: dict[str, TopicSpec] = {}
         self._undefined: dict[str, Value] = {}
         self._followed: set[str] = set()
+        self._authors: dict[str, tuple[tuple[str, str], TopicSpec]] = {}
 
     def define(self, table: Value) -> None:
         reader = self._reader
@@ -88,8 +89,15 @@ class TopicReader:
             if found := self._topic(item, alone=len(topics) == 1):
                 add_follow(follows, ("topic", found[0]), found[1])
         for item in self._reader.items(fields, "authors"):
-            if spec := self._author(item):
-                add_follow(follows, ("author", fold(spec.name)), spec)
+            # A large file repeats its names, and a second look at one would add nothing.
+            seen = item.data if isinstance(item.data, str) and "," not in item.data else ""
+            if seen in self._authors:
+                add_follow(follows, *self._authors[seen])
+            elif spec := self._author(item):
+                key = ("author", fold(spec.name))
+                add_follow(follows, key, spec)
+                if seen:
+                    self._authors[seen] = key, spec
         for category in self._categories(fields):
             add_follow(follows, ("category", category), TopicSpec(category, "category"))
         return follows

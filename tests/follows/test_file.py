@@ -141,6 +141,7 @@ def test_all_mistakes_come_at_once_with_their_lines_and_suggestions():
         ("max_papers = 1.000", "from 1 to 100"),
         ("max_papers = true", "true or false"),
         ("max_papers = 0x" + "f" * 5000, "too many digits"),
+        (f"topics = {['RAG'] * 10_001}", "more than 10,000 items"),
         ('topics = [["RAG"]]', "has a list"),
         ('topics = [{ name = "RAG" }]', "[[topic]] of its own"),
         ('topics = ["?"]', "no letter or digit"),
