@@ -1,0 +1,124 @@
+"""Finding the papers of a topic that bear on a question, and what to quote from each."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from sqlalchemy import func, select
+
+from notifier.answers import quoting
+from notifier.answers.periods import Period, spelled
+from notifier.answers.question import Question
+from notifier.papers.paper import Paper
+from notifier.store import papers as paper_store
+from notifier.store.sql import one_of
+from notifier.store.tables import papers
+from notifier.topics import search
+from notifier.topics.library import Library
+from notifier.topics.spec import TopicSpec
+
+MAX_PAPERS = 5
+RELATED = 0.3  # under this coverage, a paper is not about the question at all
+ANSWERS = 0.55  # from this coverage on, it is offered with no reservation
+NEAR_BEST = 0.5  # a paper with less of the best one's score would be padding
+LATEST = timedelta(days=7)  # what "new" means when no period is named
+OPENINGS = 200  # the papers in which a definition of the topic is looked for
+
+
+class Retrieved(NamedTuple):
+    lead: str  # what was searched and how it went; the whole answer when there are no quotes
+    quotes: Sequence[tuple[Paper, str]] = ()  # best first
+
+
+def retrieve(
+    library: Library,
+    spec: TopicSpec,
+    names: Sequence[Sequence[str]],
+    question: Question,
+    today: date,
+) -> Retrieved:
+    """`names` are the stems of each of the topic's names."""
+    period = question.period
+    since, until = period or (None, today)
+    pks = [hit.pk for hit in search.find(library, spec, since=since, until=min(until, today))]
+    if not pks:
+        return _no_papers(library, spec, period, today)
+    if question.ids:
+        return _named(library, question, pks)
+    if question.terms:
+        return _searched(library, question, pks)
+    if question.wants_definition:
+        openings = ((p, quoting.definition(p, names)) for p in _load(library, pks[:OPENINGS]))
+        if found := [(paper, quote) for paper, quote in openings if quote]:
+            return Retrieved("How the papers put it:", found[:3])
+    return _overview(library, period, pks)
+
+
+def _no_papers(library: Library, spec: TopicSpec, period: Period | None, today: date) -> Retrieved:
+    if period and (earlier := [hit.pk for hit in search.find(library, spec, until=today)]):
+        first, last = _days(library, earlier)
+        return Retrieved(
+            f"There are no papers on this topic {period}. "
+            f"The stored ones run from {spelled(first)} to {spelled(last)}."
+        )
+    return Retrieved("There are no papers on this topic yet, so they hold no answer.")
+
+
+def _named(library: Library, question: Question, pks: Sequence[int]) -> Retrieved:
+    with library.db.read() as conn:
+        stored = paper_store.pks_of(conn, question.ids)
+    on_topic = set(pks)
+    wanted = [stored[i] for i in question.ids if stored.get(i) in on_topic][:MAX_PAPERS]
+    if not wanted:
+        return Retrieved(f"{question.ids[0]} is not among {_scope(pks, question.period)}.")
+    wordings = [{term: 1.0} for term in question.terms]
+    quotes = [(paper, quoting.relevant(paper, wordings)) for paper in _load(library, wanted)]
+    return Retrieved("From the abstract:" if len(quotes) == 1 else "From the abstracts:", quotes)
+
+
+def _searched(library: Library, question: Question, pks: Sequence[int]) -> Retrieved:
+    from notifier.answers.ranking import rank  # loads NumPy
+
+    ranked, wordings = rank(library.index(), question, pks, MAX_PAPERS)
+    scope = _scope(pks, question.period)
+    coverage = max((paper.coverage for paper in ranked), default=0)
+    if coverage < RELATED:
+        return Retrieved(f"I found no answer to that in {scope}. Other words may find one.")
+    kept = [paper.pk for paper in ranked if paper.score >= NEAR_BEST * ranked[0].score]
+    return Retrieved(
+        f"The most relevant sentences from {scope}:"
+        if coverage >= ANSWERS
+        else f"I found no direct answer in {scope}. These sentences come closest:",
+        [(paper, quoting.relevant(paper, wordings)) for paper in _load(library, kept)],
+    )
+
+
+def _overview(library: Library, period: Period | None, pks: Sequence[int]) -> Retrieved:
+    if period is None:
+        last = _days(library, pks)[1]
+        period = Period(last - LATEST + timedelta(days=1), last)
+        with library.db.read() as conn:
+            lately = one_of(conn, papers.c.pk, pks) & (papers.c.day >= period.since)
+            recent = set(conn.scalars(select(papers.c.pk).where(lately)))
+        pks = [pk for pk in pks if pk in recent]
+    lead = f"This topic has {len(pks):,} paper{'s' * (len(pks) != 1)} {period}"
+    lead += f". The {MAX_PAPERS} closest to it:" if len(pks) > MAX_PAPERS else ":"
+    return Retrieved(lead, [(p, quoting.main_claim(p)) for p in _load(library, pks[:MAX_PAPERS])])
+
+
+def _scope(pks: Sequence[int], period: Period | None) -> str:
+    count = "one paper" if len(pks) == 1 else f"{len(pks):,} papers"
+    return f"this topic's {count} {period or ''}".rstrip()
+
+
+def _days(library: Library, pks: Sequence[int]) -> tuple[date, date]:
+    with library.db.read() as conn:
+        ends = select(func.min(papers.c.day), func.max(papers.c.day))
+        first, last = conn.execute(ends.where(one_of(conn, papers.c.pk, pks))).one()
+    return first, last
+
+
+def _load(library: Library, pks: Sequence[int]) -> list[Paper]:
+    with library.db.read() as conn:
+        stored = paper_store.by_pk(conn, pks)
+    return [stored[pk] for pk in pks if pk in stored]
