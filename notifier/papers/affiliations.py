@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from notifier.papers import institutions as words
 from notifier.papers.names import fold
@@ -37,7 +37,7 @@ _CAMPUSES = re.compile(
     r"|Indian Institute of Technology|State University of New York)"
 )
 # arXiv's feeds turn "and" into a bare comma, even inside an affiliation.
-_LOST_AND = re.compile(r"(\b(?:of|for) [^,]{0,60}[a-z]),(?=[A-Z][a-z])")
+_LOST_AND = re.compile(r"(?<=[a-z])(?<!University),(?=([A-Z][a-z][^,]{0,80}))")
 
 
 def clean_affiliations(texts: Iterable[str]) -> tuple[str, ...]:
@@ -63,9 +63,7 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _names(line: str) -> list[str]:
-    parts = [
-        part for piece in _COMMA.split(_LOST_AND.sub(r"\1 and ", line)) if (part := _trim(piece))
-    ]
+    parts = [part for piece in _COMMA.split(_LOST_AND.sub(_and, line)) if (part := _trim(piece))]
     names: list[str] = []
     for at, part in enumerate(parts):
         if words.REMARK.search(part):
@@ -75,12 +73,20 @@ def _names(line: str) -> list[str]:
         elif _is_name(part, parts[:at], parts[at + 1 :]) and len(part) <= MAX_NAME:
             names.append(part)
     if any(words.UNIVERSITY.search(name) and not words.UNIT.match(name) for name in names):
-        return [name for name in names if not _is_unit(name)]
+        # A plain word after a department is the rest of its name: "Department of Law, Economics".
+        rest = {b for a, b in pairwise(parts) if _is_department(a) and not _is_marked(b)}
+        return [name for name in names if not _is_unit(name) and name not in rest]
     return names
 
 
+def _and(comma: re.Match[str]) -> str:
+    return "," if _is_address(comma[1]) or words.TOWN.fullmatch(comma[1]) else " and "
+
+
 def _trim(part: str) -> str:
-    part = re.sub(r"^(?:and|&) | (?:and|&)$|\( ?\)", "", part.strip(' :-–—/{}[]"')).strip()
+    part = re.sub(r"^(?:and|&) | (?:and|&)$|\( ?\)", "", part.strip(" :-–—/{}[]")).strip()
+    if part.count('"') % 2 or part[:1] == part[-1:] == '"':
+        part = part.replace('"', "")
     if part.count("(") != part.count(")") or re.fullmatch(r"\([^()]*\)", part):
         part = " ".join(re.sub("[()]", " ", part).split())
     if words.BODY.search(part):  # "Tsinghua University Beijing 100084", with no comma
@@ -90,12 +96,18 @@ def _trim(part: str) -> str:
 
 
 def _is_campus(name: str, part: str) -> bool:
-    is_town = not (words.BODY.search(part) or words.ACRONYM.search(part) or _is_address(part))
+    is_town = not (_is_marked(part) or _is_address(part))
     return is_town and _CAMPUSES.fullmatch(name) is not None
 
 
+def _is_marked(part: str) -> bool:
+    return bool(words.BODY.search(part) or words.ACRONYM.search(part))
+
+
 def _is_address(part: str) -> bool:
-    return bool(words.COUNTRY.fullmatch(part) or words.STREET.search(part))
+    town = words.TOWN.match(part)
+    rest = part[town.end() :].strip() if town else part
+    return bool(words.COUNTRY.fullmatch(rest) or words.STREET.search(part))
 
 
 def _is_name(part: str, before: list[str], after: list[str]) -> bool:

@@ -23,7 +23,7 @@ _DELIMITER = re.compile(r"\\.|[(),;]|(?<![^ ,)])(?:and|AND|&)(?= )|(?<= ):|:(?= 
 _NUMBER = re.compile(r"\( ?\d+ ?\)")
 _NUMBERS = re.compile(r"(?:[\d,&* ]|and)*")
 _NOBODY = re.compile(r"(?:et\.? al\.?|(?:\d+ )?(?:others?|additional authors?)(?: .*)?)", re.I)
-_ON_BEHALF = re.compile(r"(?:^| )(?:for|on behalf of) (?=the )", re.IGNORECASE)
+_AFTER_NAME = re.compile(r"(?:^| )(?:(?:for|on behalf of) (?=the )|et\.? al\.?$)", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -40,7 +40,7 @@ def parse_authors(raw: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     names = tuple(
         name.strip()
         for author in authors
-        for name in _ON_BEHALF.split(author.name)
+        for name in _AFTER_NAME.split(author.name)
         if _LETTER.search(name) and not _NOBODY.fullmatch(name)
     )
     uses = Counter(note for author in authors for note in author.notes)
@@ -143,4 +143,6 @@ def _is_place(note: str, owner: str, uses: int) -> bool:
         return False  # another form of the name
     if not re.search("[A-Za-z]", text):
         return False  # the name in its own script
-    return bool(words.ACRONYM.search(text)) or uses > 1 or "," in text or len(text.split()) > 3
+    # Even one word that several authors share may be a nickname, which arXiv's feeds repeat.
+    size = len(text.split())
+    return bool(words.ACRONYM.search(text)) or "," in text or size > (1 if uses > 1 else 3)

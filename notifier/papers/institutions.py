@@ -65,7 +65,8 @@ STREET = re.compile(
 )
 # What authors write in the same place that is not a place at all.
 REMARK = re.compile(
-    r"contribut|\bcorrespond|\bauthors?\b|\bequal(?:ly)?\b|\bco-?first|on behalf|collaboration"
+    r"contribut|\bcorrespond|\bauthors?\b|\bequal(?:ly)?\b|\bco-?first|on behalf"
+    r"|^for the |collaboration"
     r"|\bwork (?:was |partly )?(?:done|performed|conducted)|\bintern(?:ship)?\b|\bsupported by"
     r"|\bfunded by|project lead|\badvis|\bsupervis|\bappendix|\b(?:editors?|eds?|ret|retired)\b"
     r"|deceased|in memor|alphabetical|unaffiliated|\banonymous|\borcid|\b(?:member|fellow)\b"

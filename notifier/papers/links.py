@@ -15,6 +15,8 @@ _URL = re.compile(
     r"(?:(?!https?://(?<![=/]http://)(?<![=/]https://))[A-Za-z0-9\-._~:/?#@&+=%(),])+",
     re.IGNORECASE,
 )
+# Text copied from a PDF has a space where the line broke: "https: //", "github.com/my- lab/x".
+_BROKEN = re.compile(r"(https?:) (?=//)|(github\.com/[\w./-]{1,100}-) (?=\w)")
 _FORGE = re.compile(rf"(?:www\.|gist\.)?(?:{_FORGES})|git(?:lab)?\..+")
 _MODEL_HUB = re.compile(r"(?:www\.)?(?:huggingface\.co|hf\.co|modelscope\.cn)")
 _PACKAGES = re.compile(r"(?:www\.)?(?:pypi\.org|cran\.r-project\.org|crates\.io|codeocean\.com)")
@@ -36,7 +38,7 @@ def code_url(abstract: str, comments: str | None) -> str | None:
     for written in (abstract, comments or ""):
         if "/" not in written:
             continue
-        text = readable(written[:MAX_LENGTH])
+        text = _BROKEN.sub(r"\1\2", readable(written[:MAX_LENGTH]))
         for found in _URL.finditer(text):
             if url := _trimmed(found[0]):
                 before = _CLAUSE_END.split(text[max(0, found.start() - 200) : found.start()])[-1]
@@ -56,7 +58,7 @@ def _trimmed(url: str) -> str | None:
         if depth < 0:
             url = url[:at]
             break
-    url = _GLUED_SENTENCE.sub("", url).rstrip(".,:?#&~")
+    url = _GLUED_SENTENCE.sub("", url).rstrip(".,:?#&~%")
     scheme, separator, rest = url.partition("://")
     return f"{scheme.lower()}://{rest}" if separator else f"https://{url}"
 

@@ -9,6 +9,7 @@ from latex2mathml.converter import convert_to_element
 
 from notifier.papers.tex import readable
 from notifier.papers.texspans import Formula
+from notifier.papers.texsymbols import styled
 
 MAX_FORMULA = 1000
 MAX_FORMULAS = 200
@@ -75,10 +76,13 @@ def _mathml(source: str, display: bool) -> str | None:
 def _markup(element: Element) -> str:
     """The element written out afresh, with allowed names and values alone."""
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), element.text or "")
-    # The converter passes on a macro that it does not know, and braces that it did not parse.
+    # The converter passes on a macro that it does not know, and maths inside \text.
     unparsed = re.search(r"\\.|\$" if element.tag == "mtext" else r"\\.", text)
     if unparsed or not _ELEMENTS.fullmatch(element.tag):
         raise _Unsupported
+    # Chromium draws no mathvariant but "normal", so the letters themselves must differ.
+    if (variant := element.get("mathvariant", "")) in ("fraktur", "script", "double-struck"):
+        text = styled(text, variant.upper())
     attributes = "".join(
         f' {name}="{value}"'
         for name, value in element.attrib.items()

@@ -84,7 +84,8 @@ def _same(ours: _Name, theirs: _Name) -> bool:
         return not a  # a family name alone stands for all who bear it
     # A hyphenated given name is one name: Yi-Fan is Yifan and Y., but not Yi.
     for size_a, size_b in ((len(ours[0]), len(theirs[0])), (2, 1), (1, 2)):
-        if "".join(a[:size_a]) == "".join(b[:size_b]):
+        there = size_a <= len(a) and size_b <= len(b)
+        if there and "".join(a[:size_a]) == "".join(b[:size_b]):
             return _middles_agree(a[size_a:], b[size_b:])
     if not _agree(a[0], b[0]):
         return False

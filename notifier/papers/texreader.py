@@ -134,7 +134,7 @@ class Reader:
     def _command(self, name: str, maths: bool, last: str) -> str:
         if not name:
             return ""
-        if name in signs.ACCENTS and (part := self._accent(name, maths)) is not None:
+        if name in signs.ACCENTS and (part := self._accent(name, maths, last)) is not None:
             return part
         if name in COMMANDS:
             return self._with_arguments(name, maths, last)
@@ -169,12 +169,15 @@ class Reader:
             return self._argument(maths)
         return self._sign(name, maths, last)
 
-    def _accent(self, name: str, maths: bool) -> str | None:
+    def _accent(self, name: str, maths: bool, last: str) -> str | None:
         # \b and \k are accents before a letter, and somebody's macros anywhere else.
         if len(name) == 1 and name.isalpha() and not _LETTER_ARGUMENT.match(self.text, self.at):
             return None
         if not name.isalpha() and not maths and (self._next() in " " or self._next().isdigit()):
             return name
+        if name == "not" and self._next() == "\\":  # spaced like the sign that it strikes out
+            base = self._token(maths, last)
+            return signs.accented(base, signs.ACCENTS[name]) + " " * base.endswith(" ")
         base = self._argument(maths)
         return signs.accented(base, signs.ACCENTS[name]) or ("" if name.isalpha() else name)
 

@@ -11,7 +11,7 @@ _TYPOGRAPHY = str.maketrans(
     | dict.fromkeys("\u00ad\u200b\u2060\ufeff", "")
 )
 _SUPERSCRIPT = re.compile("[⁰¹²³⁴-⁹]+")
-_QUOTED = re.compile(r"""(["'])([^"']+)\1""")
+_QUOTED = re.compile(r"""(["'])((?:(?!\1).)+)\1""")
 # These signs tell names apart (C, C++, C#; A, A*), so a slug spells them out.
 _SIGNS = str.maketrans(
     {"+": " plus ", "#": " sharp ", "*": " star ", "^": " pow ", "&": " and ", "'": ""}
