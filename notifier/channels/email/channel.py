@@ -6,13 +6,13 @@ from pathlib import Path
 from notifier.channels.base import Parcel
 from notifier.channels.email.folder import FolderTransport
 from notifier.channels.email.letter import Letter
-from notifier.channels.email.render import Mail, render
+from notifier.channels.email.render import render
 from notifier.channels.email.sender import choose_sender, wire_address
 from notifier.channels.email.smtp import SmtpTransport
 from notifier.channels.email.smtp_url import parse_smtp_url
 from notifier.channels.email.transport import Transport
 from notifier.digests.outcome import Outcome, Result
-from notifier.digests.views import Digest
+from notifier.digests.views import Digest, Notice
 from notifier.errors import NotifierError
 from notifier.settings import Settings
 
@@ -49,7 +49,7 @@ class EmailChannel:
 
     def check(self) -> None:
         """Raises NotifierError when the service would take no mail. Sends none."""
-        mail = Mail("Settings check", "Settings check", "<p>Settings check</p>")
+        mail = render(Notice("Settings check", ("This mail is never sent.",)))
         letter = Letter("check", self._sender, self._sender.address, datetime.now(UTC), mail, None)
         if problem := self._transport.check(letter):
             raise NotifierError(problem.detail)

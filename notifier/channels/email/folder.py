@@ -26,7 +26,7 @@ class FolderTransport:
         stem = f"{letter.date:%Y-%m-%d}-{_UNSAFE.sub('_', letter.to)[:100]}-{letter.key}"
         page = self.folder / f"{stem}.html"
         try:
-            self._write(page, letter.mail.html.encode(errors="replace"))
+            self._write(page, letter.mail.html.encode())
             self._write(page.with_suffix(".eml"), letter.as_bytes())
         except OSError as error:
             return self._unwritable(error)

@@ -5,8 +5,8 @@ from enum import IntEnum
 
 from notifier.digests.views import Digest, Section
 
-CHARTS_KEPT = 6  # sections whose chart outlasts the detail of cards
-CARDS_KEPT = 10  # cards that stay whole while the others shrink
+CHARTS_KEPT = 6  # sections whose chart outlasts the detail of the other cards
+CARDS_KEPT = 20  # cards that stay whole while all else shrinks
 
 
 class Form(IntEnum):
@@ -16,7 +16,7 @@ class Form(IntEnum):
     COUNTED = 3  # only part of a count
 
 
-ABSTRACT_LENGTH = {Form.FULL: 440, Form.BRIEF: 200}
+ABSTRACT_LENGTH = {Form.FULL: 560, Form.BRIEF: 260}
 TITLE_LENGTH = 500
 NAME_LENGTH = 200
 
@@ -94,6 +94,7 @@ def cuts(digest: Digest) -> list[Cut]:
         *of_headings(carded[CHARTS_KEPT:], Form.LINE),
         *of_cards(others, Form.BRIEF),
         *of_cards(others, Form.LINE),
+        *of_headings(carded[:CHARTS_KEPT], Form.BRIEF),
         *of_cards(best, Form.BRIEF),
         *of_cards(best, Form.LINE),
         *of_headings(carded[:CHARTS_KEPT], Form.LINE),

@@ -5,7 +5,6 @@ into an encoded word that no mail provider reads. So the fixed shape is written 
 """
 
 import re
-import struct
 from binascii import b2a_base64
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,14 +15,12 @@ from urllib.parse import quote
 from notifier.channels.email.render import Mail
 from notifier.channels.email.sender import Sender
 
-_BOUNDARY = "=_paper-notifier"  # base64 has no "_"
+_BOUNDARY = "=_paper-notifier"  # quoted-printable text cannot hold "=_"
 _PART = (
     f"\r\n--{_BOUNDARY}\r\nContent-Type: text/%s; charset=utf-8\r\n"
-    "Content-Transfer-Encoding: base64\r\n\r\n"
+    "Content-Transfer-Encoding: quoted-printable\r\n\r\n"
 ).encode()
 _END = f"\r\n--{_BOUNDARY}--\r\n".encode()
-_LINE = 76
-_LINES = struct.Struct(f"{_LINE}s" * 32)
 _WORD_BYTES = 39  # keeps a line with an encoded word within 76 characters
 _PLAIN_UID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _URL_MARKS = "%/:?#[]@!$&'()*+,;="
@@ -70,7 +67,7 @@ class Letter:
             "Content-Type": f'multipart/alternative; boundary="{_BOUNDARY}"',
         }
         head = "".join([f"{name}: {value}\r\n" for name, value in headers.items()]).encode()
-        text, html = _base64(self.mail.text), _base64(self.mail.html)
+        text, html = self.mail.quoted_text, self.mail.quoted_html
         return b"".join((head, _PART % b"plain", text, _PART % b"html", html, _END))
 
 
@@ -97,14 +94,3 @@ def _words(text: str) -> str:
 
 def _word(data: bytes) -> str:
     return f"=?utf-8?b?{b2a_base64(data, newline=False).decode()}?="
-
-
-def _base64(text: str) -> bytes:
-    """Like `base64.encodebytes`, which makes a Python call for every line."""
-    data = b2a_base64(text.encode(errors="replace").replace(b"\n", b"\r\n"), newline=False)
-    even = len(data) - len(data) % _LINES.size
-    lines: list[bytes] = []
-    for some in _LINES.iter_unpack(memoryview(data)[:even]):
-        lines += some
-    lines += [data[at : at + _LINE] for at in range(even, len(data), _LINE)]
-    return b"\r\n".join(lines)

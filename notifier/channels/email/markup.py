@@ -1,5 +1,6 @@
-"""The HTML part. Whatever digests share is rendered once and kept."""
+"""The HTML part, quoted-printable. Whatever digests share is rendered once and kept."""
 
+import html
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from notifier.channels import wording
 from notifier.channels.email import phrases
@@ -19,8 +20,9 @@ from notifier.channels.email.layout import (
     Form,
     Layout,
 )
+from notifier.channels.email.quoted import encode, encode_short
 from notifier.digests.links import feedback_query, topic_url
-from notifier.digests.views import Card, Digest, Heading, Notice, Title
+from notifier.digests.views import Card, Digest, Heading, Notice
 from notifier.papers.sentences import shorten
 from notifier.topics.momentum import PERIOD, Momentum
 
@@ -69,67 +71,95 @@ def _macros(name: str) -> Any:
     return environment.get_template(f"{name}.html").module
 
 
-def digest_html(digest: Digest, layout: Layout, subject: str) -> str:
-    links = digest.links
-    home, feedback, web_copy = (
-        (links.home, str(escape(links.feedback)), str(escape(links.web_copy)))
-        if links
-        else (None, "", "")
-    )
-    best = [section.entries[0].card.title for section in digest.sections[:3] if section.entries]
-    top, bottom = _page(subject, wording.clip(" · ".join(best), 160))
-    parts = [top, _macros("digest").masthead(digest, CONTENTS)]
+def digest_html(digest: Digest, layout: Layout, subject: str) -> bytes:
+    links, sections = digest.links, digest.sections
+    home = links.home if links else None
+    urls = (links.web_copy, links.manage, links.unsubscribe, links.feedback) if links else ("",) * 4
+    web_copy, manage, unsubscribe, feedback = map(_text, urls)
+    best = [section.entries[0].card.title for section in sections[:3] if section.entries]
+    top, bottom = _page(subject, " · ".join(best))
+    parts = [top, _fill(_kept("digest", "brand", bool(links)), web_copy, manage)]
+    parts += _kept("digest", "headline", digest.total, digest.day, phrases.welcome(digest))
+    if len(sections) > 1:
+        named = [_named(section.heading.name, section.total) for section in sections[:CONTENTS]]
+        parts.append(b"".join(named).join(_kept("digest", "contents", len(sections) - len(named))))
+    if digest.note:
+        parts += _kept("digest", "note", digest.note)
     for number, block in enumerate(layout.blocks, 1):
-        _add_section(parts, block, home, feedback, f"{web_copy}#section-{number}")
-    parts += _macros("digest").footer(digest, phrases.left_out(layout)), bottom
-    return "".join(parts)
+        _add_section(parts, block, home, feedback, web_copy + encode_short(f"#section-{number}"))
+    if left_out := phrases.left_out(layout):
+        parts.append(web_copy.join(_kept("digest", "left_out", left_out, bool(links))))
+    advice = "" if links else phrases.without_links(layout)
+    footer = _kept("digest", "footer", phrases.schedule(digest), advice)
+    parts += _fill(footer, manage, unsubscribe), bottom
+    return b"".join(parts)
 
 
-def notice_html(notice: Notice, subject: str) -> str:
-    top, bottom = _page(subject, wording.clip("".join(notice.paragraphs[:1]), 160))
-    return "".join((top, _macros("notice").body(notice), bottom))
+def notice_html(notice: Notice, subject: str) -> bytes:
+    top, bottom = _page(subject, "".join(notice.paragraphs[:1]))
+    return b"".join((top, *_render("notice", "body", notice), bottom))
 
 
 def _add_section(
-    parts: list[str], block: Block, home: str | None, feedback: str, web_copy: str
+    parts: list[bytes], block: Block, home: str | None, feedback: bytes, web_copy: bytes
 ) -> None:
     section = block.section
     opening, middle, closing = _frame(section.heading, block.heading, home)
-    parts += opening, f"{section.total:,}", middle
+    parts += opening, encode_short(f"{section.total:,}"), middle
     votes = home is not None and section.heading.kind == "topic"
     for entry, form in zip(section.entries, block.cards, strict=True):
-        if form < Form.LINE:
-            above, below = _card(entry.card, form, home, votes)
+        card = entry.card
+        if form in ABSTRACT_LENGTH:
+            above, below = _card(card, form, home, votes)
             parts += above, _reasons(entry.why, entry.also), feedback.join(below)
         elif form == Form.LINE:
-            card = entry.card
-            parts.append(_title(Title(card.paper.id, card.title, card.url)))
+            parts.append(_title(card.title, card.url))
     if more := block.more:
         lean = block.heading == Form.LINE
-        parts.append(web_copy.join(_more(more, block.titles, home is not None, lean)))
-        parts += map(_title, section.rest[: block.titles])
+        pieces = _kept("section", "more", more, block.titles, home is not None, lean)
+        parts.append(web_copy.join(pieces))
+        parts += [_title(title.title, title.url) for title in section.rest[: block.titles]]
     parts.append(closing)
 
 
-def _page(subject: str, preheader: str) -> tuple[str, str]:
-    start, after_title, top, bottom = _shell()
-    return "".join((start, escape(subject), after_title, escape(preheader), top)), bottom
+def _page(subject: str, preheader: str) -> tuple[bytes, bytes]:
+    *top, bottom = _kept("page", "page")
+    return _fill(top, _text(subject), _text(wording.clip(preheader, 140))), bottom
 
 
-@cache
-def _shell() -> list[str]:
-    return str(_macros("page").page()).split(_GAP)
+def _render(template: str, macro: str, *args: object) -> list[bytes]:
+    """The macro's output, in pieces that meet at its gaps."""
+    return [encode(piece) for piece in str(getattr(_macros(template), macro)(*args)).split(_GAP)]
+
+
+_kept = lru_cache(maxsize=8192)(_render)
+
+
+def _fill(pieces: list[bytes], *values: bytes) -> bytes:
+    filled = [pieces[0]]
+    for value, piece in zip(values, pieces[1:], strict=False):
+        filled += value, piece
+    return b"".join(filled)
+
+
+def _text(text: str) -> bytes:
+    return encode_short(html.escape(text))
 
 
 @lru_cache(maxsize=16_384)
-def _frame(heading: Heading, form: Form, home: str | None) -> list[str]:
+def _named(name: str, total: int) -> bytes:
+    return _render("digest", "named", name, total)[0]
+
+
+@lru_cache(maxsize=16_384)
+def _frame(heading: Heading, form: Form, home: str | None) -> list[bytes]:
     """A section's HTML before its count, between the count and the cards, and after them."""
     name = wording.clip(heading.name, NAME_LENGTH)
-    page = topic_url(home, heading.slug) if home and heading.slug else None
     if form == Form.LINE:
-        return str(_macros("section").line(name)).split(_GAP)
+        return _render("section", "line", name)
+    page = topic_url(home, heading.slug) if home and heading.slug else None
     bars = _bars(heading.momentum) if heading.momentum and form == Form.FULL else None
-    return str(_macros("section").panel(heading, name, page, bars, CHART_HEIGHT)).split(_GAP)
+    return _render("section", "panel", heading, name, page, bars, CHART_HEIGHT)
 
 
 def _bars(momentum: Momentum) -> list[_Bar]:
@@ -146,26 +176,20 @@ def _bars(momentum: Momentum) -> list[_Bar]:
 
 
 @lru_cache(maxsize=16_384)
-def _card(card: Card, form: Form, home: str | None, votes: bool) -> tuple[str, list[str]]:
+def _card(card: Card, form: Form, home: str | None, votes: bool) -> tuple[bytes, list[bytes]]:
     """A card above its reasons, and the pieces below them that the feedback URL joins."""
     title = wording.clip(card.title, TITLE_LENGTH)
     abstract = shorten(card.abstract, ABSTRACT_LENGTH[form])
-    html = _macros("card").card(card, title, abstract, form == Form.FULL, home, votes)
-    above, *below = str(html).split(_GAP)
+    above, *below = _render("card", "card", card, title, abstract, form == Form.FULL, home, votes)
     return above, below
 
 
 @lru_cache(maxsize=32_768)
-def _reasons(why: tuple[str, ...], also: tuple[str, ...]) -> str:
-    lines = (wording.why_line(why), wording.also_line(also))
-    return "".join([f"{escape(line)}<br>" for line in lines if line])
+def _reasons(why: tuple[str, ...], also: tuple[str, ...]) -> bytes:
+    line = " · ".join(filter(None, (wording.why_line(why), wording.also_line(also))))
+    return encode(line and f"{html.escape(line)}<br>")
 
 
 @lru_cache(maxsize=16_384)
-def _title(title: Title) -> str:
-    return str(_macros("card").line(wording.clip(title.title, TITLE_LENGTH), title.url))
-
-
-@lru_cache(maxsize=4096)
-def _more(more: int, listed: int, linked: bool, lean: bool) -> list[str]:
-    return str(_macros("section").more(more, listed, linked, lean)).split(_GAP)
+def _title(title: str, url: str | None) -> bytes:
+    return _render("card", "line", wording.clip(title, TITLE_LENGTH), url)[0]

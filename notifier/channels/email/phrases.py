@@ -4,18 +4,32 @@ from notifier.channels.email.layout import Layout
 from notifier.channels.wording import counted
 from notifier.digests.views import Digest
 
-HOW_TO_CHANGE = (
+_HOW_TO_SEE = "The command “notifier search” lists all of a topic’s papers."
+_HOW_TO_CHANGE = (
     "To change what you follow or to stop these mails, edit your entry in the follows file "
     "(follows.toml), or ask whoever runs this service."
 )
 
 
 def welcome(digest: Digest) -> str:
-    return "This is your first digest. No paper will be sent to you twice." if digest.first else ""
+    return "This is your first digest." if digest.first else ""
 
 
 def schedule(digest: Digest) -> str:
     return f"You get new papers {digest.schedule}."
+
+
+def listing(more: int, listed: int) -> str:
+    """What follows "N more papers" when there is no web copy to link to."""
+    if not listed:
+        return ""
+    return ", starting with:" if listed < more else ":"
+
+
+def without_links(layout: Layout) -> str:
+    """What stands in for the links to the web copy and to the reader's settings."""
+    unlisted = layout.left_out or any(block.more > block.titles for block in layout.blocks)
+    return f"{_HOW_TO_SEE} {_HOW_TO_CHANGE}" if unlisted else _HOW_TO_CHANGE
 
 
 def left_out(layout: Layout) -> str:

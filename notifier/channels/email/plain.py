@@ -1,4 +1,4 @@
-"""The plain-text part. Paragraphs are left for the reader's window to wrap."""
+"""The plain-text part, quoted-printable. Paragraphs are left for the reader's window to wrap."""
 
 from functools import lru_cache
 
@@ -12,6 +12,7 @@ from notifier.channels.email.layout import (
     Form,
     Layout,
 )
+from notifier.channels.email.quoted import encode, encode_short
 from notifier.digests.links import DigestLinks, feedback_query, topic_url
 from notifier.digests.views import Card, Digest, Heading, Notice
 from notifier.papers.sentences import shorten
@@ -19,72 +20,80 @@ from notifier.papers.sentences import shorten
 _RULE = "=" * 60
 
 
-def digest_text(digest: Digest, layout: Layout) -> str:
+def digest_text(digest: Digest, layout: Layout) -> bytes:
     links = digest.links
     total = wording.counted(digest.total, "new paper")
-    parts = [
-        _lines(
-            f"{wording.PRODUCT}: {total}, {wording.long_date(digest.day)}",
-            phrases.welcome(digest),
-            links and f"Manage follows: {links.manage}",
-            digest.note and f"\n{digest.note}",
-        )
+    parts = [encode_short(f"{wording.PRODUCT}: {total}, {wording.long_date(digest.day)}\n")]
+    if links:
+        parts += _link("Manage follows", links.manage)
+    parts += [
+        encode_short(f"\n{line}\n") for line in (phrases.welcome(digest), digest.note) if line
     ]
     for number, block in enumerate(layout.blocks, 1):
         _add_section(parts, block, links, number)
     if left_out := phrases.left_out(layout):
-        parts += "\n", _lines(left_out, links and links.web_copy)
-    change = f"Unsubscribe: {links.unsubscribe}" if links else phrases.HOW_TO_CHANGE
-    parts.append(_lines("\n-- ", phrases.schedule(digest), change, wording.ACKNOWLEDGEMENT))
-    return "".join(parts)
+        parts.append(encode(f"\n{left_out}\n"))
+        parts += _link("See them all", links.web_copy) if links else ()
+    parts.append(encode_short(f"\n-- \n{phrases.schedule(digest)}\n"))
+    if links:
+        parts += _link("Unsubscribe", links.unsubscribe)
+    else:
+        parts.append(encode_short(f"{phrases.without_links(layout)}\n"))
+    parts.append(encode_short(f"{wording.ACKNOWLEDGEMENT}\n"))
+    return b"".join(parts)
 
 
-def notice_text(notice: Notice) -> str:
+def notice_text(notice: Notice) -> bytes:
     button = notice.button and f"{notice.button[0]}:\n{notice.button[1]}"
-    signature = _lines("-- ", notice.footer, wording.PRODUCT)
-    return "\n\n".join(filter(None, (*notice.paragraphs, button, signature)))
+    body = "\n\n".join(filter(None, (*notice.paragraphs, button)))
+    return _lines(body, "\n-- ", notice.footer, wording.PRODUCT)
 
 
-def _add_section(parts: list[str], block: Block, links: DigestLinks | None, number: int) -> None:
+def _add_section(parts: list[bytes], block: Block, links: DigestLinks | None, number: int) -> None:
     section = block.section
     heading = _heading(section.heading, links.home if links else None)
-    parts += heading, f"Latest papers: {section.total:,}\n{_RULE}\n"
-    feedback = links.feedback if links and section.heading.kind == "topic" else None
+    parts += heading, encode_short(f"Latest papers: {section.total:,}\n{_RULE}\n")
+    feedback = encode_short(links.feedback) if links and section.heading.kind == "topic" else None
     for entry, form in zip(section.entries, block.cards, strict=True):
-        if form < Form.LINE:
-            card, liked, disliked = _card(entry.card, form)
-            parts += card, _reasons(entry.why, entry.also)
-            if feedback:
-                parts += "More like this: ", feedback, liked, "Not relevant: ", feedback, disliked
+        if form in ABSTRACT_LENGTH:
+            card, votes = _card(entry.card, form)
+            parts += (
+                card,
+                _reasons(entry.why, entry.also),
+                feedback.join(votes) if feedback else b"",
+            )
         elif form == Form.LINE:
-            parts += "\n", _title(entry.card.title, entry.card.url)
+            parts.append(_title(entry.card.title, entry.card.url))
     if more := block.more:
-        words = wording.counted(more, "more paper")
+        words = f"\n{wording.counted(more, 'more paper')}"
         if links:
-            words += f": {links.web_copy}#section-{number}"
-        elif block.titles:
-            words += f", of which the best {block.titles:,}:" if block.titles < more else ":"
-        parts.append(f"\n{words}\n")
+            parts += _link(words, links.web_copy, f"#section-{number}")
+        else:
+            parts.append(encode_short(f"{words}{phrases.listing(more, block.titles)}\n"))
         parts += [_title(title.title, title.url) for title in section.rest[: block.titles]]
 
 
+def _link(label: str, url: str, anchor: str = "") -> tuple[bytes, ...]:
+    return encode_short(f"{label}: "), encode_short(url), encode_short(f"{anchor}\n")
+
+
 @lru_cache(maxsize=16_384)
-def _heading(heading: Heading, home: str | None) -> str:
+def _heading(heading: Heading, home: str | None) -> bytes:
     momentum = heading.momentum
     page = topic_url(home, heading.slug) if home and heading.slug else None
     return _lines(
         f"\n\n{_RULE}",
         wording.clip(heading.name, NAME_LENGTH),
         wording.acronym_line(heading.acronyms),
-        momentum and f"Momentum: {momentum.sentence}",
-        momentum and f"{momentum.sparkline} (papers per week)",
+        f"Momentum: {momentum.sentence}" if momentum else "",
+        f"{momentum.sparkline} (papers per week)" if momentum else "",
         page and f"Topic page: {page}\nAsk about this topic: {page}#ask",
     )
 
 
 @lru_cache(maxsize=16_384)
-def _card(card: Card, form: Form) -> tuple[str, str, str]:
-    """The card, and the ends of its two feedback lines."""
+def _card(card: Card, form: Form) -> tuple[bytes, list[bytes]]:
+    """The card, and the pieces of its feedback lines that the feedback URL joins."""
     pdf, code = phrases.web_url(card.pdf_url), phrases.web_url(card.code_url)
     text = _lines(
         f"\n* {wording.clip(card.title, TITLE_LENGTH)}",
@@ -97,19 +106,19 @@ def _card(card: Card, form: Form) -> tuple[str, str, str]:
         pdf and f"PDF: {pdf}",
         code and f"Code: {code}",
     )
-    paper_id = card.paper.id
-    return text, f"{feedback_query(paper_id, True)}\n", f"{feedback_query(paper_id, False)}\n"
+    liked, disliked = feedback_query(card.paper.id, True), feedback_query(card.paper.id, False)
+    return text, [*map(encode, ("More like this: ", f"{liked}\nNot relevant: ", f"{disliked}\n"))]
 
 
 @lru_cache(maxsize=32_768)
-def _reasons(why: tuple[str, ...], also: tuple[str, ...]) -> str:
+def _reasons(why: tuple[str, ...], also: tuple[str, ...]) -> bytes:
     return _lines(wording.why_line(why), wording.also_line(also))
 
 
-def _title(title: str, url: str | None) -> str:
-    url = phrases.web_url(url)
-    return _lines(f"* {wording.clip(title, TITLE_LENGTH)}", url and f"  {url}")
+@lru_cache(maxsize=16_384)
+def _title(title: str, url: str | None) -> bytes:
+    return _lines(f"\n* {wording.clip(title, TITLE_LENGTH)}", phrases.web_url(url))
 
 
-def _lines(*lines: str | None) -> str:
-    return "".join([f"{line}\n" for line in lines if line])
+def _lines(*lines: str | None) -> bytes:
+    return encode("".join([f"{line}\n" for line in lines if line]))

@@ -1,5 +1,6 @@
 """A digest or a notice as a subject, plain text and HTML."""
 
+from binascii import a2b_qp
 from bisect import bisect_left
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from notifier.channels import wording
 from notifier.channels.email.layout import Layout, cuts, lay_out
 from notifier.channels.email.markup import digest_html, notice_html
 from notifier.channels.email.plain import digest_text, notice_text
+from notifier.channels.email.quoted import decode
 from notifier.digests.views import Digest, Notice
 
 # Gmail clips a mail near 102 KB, which hides the unsubscribe link.
@@ -17,8 +19,16 @@ MAX_SUBJECT = 200
 @dataclass(frozen=True, slots=True)
 class Mail:
     subject: str
-    text: str
-    html: str
+    quoted_text: bytes
+    quoted_html: bytes
+
+    @property
+    def text(self) -> str:
+        return decode(self.quoted_text)
+
+    @property
+    def html(self) -> str:
+        return decode(self.quoted_html)
 
 
 def render(message: Digest | Notice) -> Mail:
@@ -43,8 +53,9 @@ def _fullest_that_fits(digest: Digest, subject: str) -> Layout:
     return lay_out(digest, savings[: bisect_left(range(len(savings)), True, key=enough)])
 
 
-def _fits(html: str) -> bool:
-    return len(html.encode(errors="replace")) < MAX_HTML_BYTES
+def _fits(quoted: bytes) -> bool:
+    """Encoding only adds bytes, so most mails pass without being decoded."""
+    return len(quoted) < MAX_HTML_BYTES or len(a2b_qp(quoted)) < MAX_HTML_BYTES
 
 
 def _one_line(text: str) -> str:

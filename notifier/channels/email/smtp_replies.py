@@ -20,7 +20,9 @@ _NO_SUCH_ADDRESS = {"1.1", "1.2", "1.3", "1.6", "1.10", "2.1"}
 _BAD_SENDER = {"1.7", "1.8", "4.5"}  # Gmail's 5.4.5 is its daily sending limit
 _SENDER = re.compile(r"sender|\bfrom\b:? ?(?:address|header|domain)|mail from|send as|\bhelo\b")
 _QUOTA = re.compile(r"quota|credits|(?:rate|daily|hourly|sending|send) ?limit|too many|throttl")
-_FULL = re.compile(r"(?:mail|in)box.{0,20}(?:full|quota)|over ?quota|out of storage")
+_FULL = re.compile(
+    r"(?:mail|in)box.{0,20}(?:full|quota)|(?:user|recipient) (?:is )?over ?quota|out of storage"
+)
 _OPERATOR = re.compile(
     r"relay|authenticat|\bauth\b|authori[sz]|\blog ?in\b|starttls|not verified|unverified|verify"
     r"|sandbox|rcpthosts|client host|your (?:ip|account|domain)|\b(?:spf|dkim|dmarc|rbl|dnsbl)\b"
@@ -30,6 +32,7 @@ _POLICY = re.compile(r"policy|blocked|banned|spam|prohibit|not (?:permitted|allo
 _UNKNOWN_USER = re.compile(
     r"(?:user|recipient|mailbox|address) (?:is )?(?:unknown|not found|does not exist|disabled)"
     r"|(?:unknown|no such|invalid|bad) (?:user|recipient|mailbox)|unroute?able address"
+    r"|mailbox name not allowed"
 )
 _CONTENT = re.compile(r"content|spam\b|virus|\bsize\b|too (?:large|big)")
 

@@ -81,11 +81,11 @@ class Session(smtplib.SMTP):
         self.rset()
 
     def leave(self) -> None:
-        """Say goodbye without waiting for the answer."""
+        """Say goodbye without waiting long for the answer."""
         with suppress(OSError):
             if self.sock:
-                self.sock.settimeout(0.1)
-                self.send(b"QUIT\r\n")
+                self.sock.settimeout(0.2)
+                self.quit()
         self.close()
 
     def _log_in(self) -> None:

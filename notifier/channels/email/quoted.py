@@ -1,0 +1,31 @@
+"""Text as quoted-printable fragments that can be joined in any order.
+
+Digests share most of their text. Kept in this form, it is encoded once, and a body is one join.
+"""
+
+import re
+from binascii import a2b_qp, b2a_qp
+from functools import lru_cache
+
+# Short enough to gain an escaped dot and a soft break within 76, and never ending inside an escape.
+_LINE = re.compile(rb".{0,73}\n|.{1,73}(?<!=)(?<!=.)")
+
+
+def encode(text: str) -> bytes:
+    """Whole lines, none starting with a dot, so SMTP needs no pass of its own over them."""
+    escaped = b2a_qp(text.replace("\r", "").encode(errors="replace")).replace(b"=\n", b"")
+    lines = [
+        line[:-1] + b"\r\n" if line[-1:] == b"\n" else line + b"=\r\n"
+        for line in _LINE.findall(escaped)
+    ]
+    return b"".join([b"=2E" + line[1:] if line[:1] == b"." else line for line in lines])
+
+
+@lru_cache(maxsize=4096)
+def encode_short(text: str) -> bytes:
+    """For counts and links, which come up again and again."""
+    return encode(text)
+
+
+def decode(fragments: bytes) -> str:
+    return a2b_qp(fragments).replace(b"\r\n", b"\n").decode()
