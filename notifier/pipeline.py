@@ -14,6 +14,8 @@ from notifier.digests.shortlist import shortlist
 from notifier.errors import NotifierError
 from notifier.follows import subscribers
 from notifier.follows.sync import SyncReport, sync
+from notifier.operations.alerts import watch
+from notifier.operations.health import LAST_TICK
 from notifier.progress import Progress, silent
 from notifier.sources import affiliations, history, ingest, lookup
 from notifier.sources.ingest import IngestReport
@@ -23,7 +25,6 @@ from notifier.topics import registry
 from notifier.topics.library import Library
 from notifier.topics.matching import MATCHED, MatchReport, match
 
-LAST_TICK = "last_tick"  # state: when one last finished
 _EXAMPLES = "examples_through"  # state: the last topic whose example papers were looked up
 _SHORTLISTED = "shortlisted"  # state: what had been matched when affiliations were last queued
 _PAGES = 25  # affiliation pages per call; arXiv's crawl delay usually allows one
@@ -63,16 +64,17 @@ def tick(
     report.match = match(library, clock(), progress)
     report.composed = compose(library, clock())
     report.delivery = deliver(library, clock, stop=stop)
-    finish_tick(library, clock())
+    finish_tick(library, clock)
     if not offline and not (stop and stop.is_set()):
         history.fill_history(library.db, library.settings, clock(), progress)
         fetch_affiliations(library, clock())
     return report
 
 
-def finish_tick(library: Library, now: datetime) -> None:
+def finish_tick(library: Library, clock: Clock) -> None:
     with library.db.write() as conn:
-        state.put(conn, LAST_TICK, now.isoformat())
+        state.put(conn, LAST_TICK, clock().isoformat())
+    watch(library, clock)
 
 
 def send_now(library: Library, clock: Clock, subscriber_pk: int) -> tuple[int, DeliveryReport]:

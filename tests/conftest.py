@@ -1,5 +1,6 @@
 import os
 import socket
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,9 @@ import pytest
 from notifier.settings import Settings
 from notifier.store.schema import open_database
 from tests.servers import Postgres, Redis
+from tests.standins.mail import settings_from
+from tests.standins.smtp import SmtpStandIn
+from tests.world import World
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 NOWHERE = "http://127.0.0.1:9"  # the discard port
@@ -87,3 +91,24 @@ def any_db(any_settings):
     database = open_database(any_settings)
     yield database
     database.close()
+
+
+@pytest.fixture
+def smtp():
+    with SmtpStandIn() as server:
+        yield server
+
+
+@pytest.fixture
+def world(settings, smtp):
+    """On SQLite, mailing to `smtp`."""
+    with closing(World(settings_from(smtp.env, data_dir=settings.data_dir), smtp)) as made:
+        yield made
+
+
+@pytest.fixture
+def any_world(any_settings, smtp):
+    """On each kind of database in turn."""
+    place = {"data_dir": any_settings.data_dir, "database_url": any_settings.database_url}
+    with closing(World(settings_from(smtp.env, **place), smtp)) as made:
+        yield made

@@ -16,6 +16,7 @@ from notifier.errors import InputError
 from notifier.progress import Progress
 
 if TYPE_CHECKING:
+    from notifier.settings import Settings
     from notifier.topics.library import Library
 
 Now = Annotated[
@@ -67,12 +68,22 @@ def day_option(name: str, text: str | None) -> date | None:
         raise InputError(f"{name} {text!r} is not a day. Write it like 2026-07-20.") from None
 
 
+def configured() -> "Settings":
+    from notifier import logs
+    from notifier.settings import load_settings
+
+    settings = load_settings()
+    logs.configure(settings)
+    for warning in settings.warnings:
+        warn(warning)
+    return settings
+
+
 @contextmanager
 def opened() -> Iterator["Library"]:
-    from notifier.settings import load_settings
     from notifier.topics.library import Library
 
-    with closing(Library(load_settings())) as library:
+    with closing(Library(configured())) as library:
         yield library
 
 
@@ -84,17 +95,17 @@ def progress_line() -> Iterator[Progress]:
 
         with err.status("") as spinner:
             yield lambda line: spinner.update(Text(line))
-        return
+    else:
+        yield now_and_then(lambda line: warn(line, "dim"))
+
+
+def now_and_then(progress: Progress) -> Progress:
     last = time.monotonic()
 
     def show(line: str) -> None:
         nonlocal last
         if time.monotonic() - last >= _PROGRESS_EVERY:
             last = time.monotonic()
-            warn(line, "dim")
+            progress(line)
 
-    yield show
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return show

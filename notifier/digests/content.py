@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterator, Sequence
-from typing import Any, NotRequired, TypedDict
+from typing import Any, TypedDict
 
 from notifier.topics.spec import Kind
 
@@ -25,7 +25,6 @@ class StoredDigest(TypedDict):
     all_recent: int
     narrowed: bool
     sections: list[StoredSection]
-    note: NotRequired[str]
 
 
 def pack(pks: Sequence[int]) -> bytes:

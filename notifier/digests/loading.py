@@ -14,6 +14,7 @@ from notifier.topics.library import Library
 from notifier.topics.momentum import Momentum
 
 _KEPT = 20_000  # entries held in memory
+_INVENTED = "These papers are invented. They only show what a digest looks like."
 _REST = 600  # titles per section; more would not fit in a mail
 
 
@@ -57,15 +58,17 @@ class Loader:
             links = digest_links(
                 self._home, self._tokens, composed.subscriber_uid, composed.uid, composed.created_at
             )
-        sections = zip(content["sections"], self._rests(composed), strict=True)
+        stored = zip(content["sections"], self._rests(composed), strict=True)
+        sections = tuple(self._section(content, section, rest) for section, rest in stored)
+        invented = any(entry.card.url is None for s in sections for entry in s.entries[:1])
         return Digest(
             uid=composed.uid,
             day=date.fromisoformat(content["day"]),
             first=composed.period == 1,
             schedule=content["schedule"],
-            sections=tuple(self._section(content, section, rest) for section, rest in sections),
+            sections=sections,
             links=links,
-            note=content.get("note", ""),
+            note=_INVENTED if invented else "",
         )
 
     def _rests(self, composed: Composed) -> list[Sequence[int]]:

@@ -94,10 +94,7 @@ def apply(
         if spec is None and row.listed is not None:
             unlisted.append(row.pk)
         elif spec is not None and stamp(spec) != row.listed:
-            old = registry.from_json(row.spec)
-            changed.append(
-                (row, replace(spec, liked=old.liked, disliked=old.disliked), stamp(spec))
-            )
+            changed.append((row, _with_feedback(spec, registry.from_json(row.spec)), stamp(spec)))
 
     specs = [*wanted.values(), *(spec for _, spec, _ in changed)]
     topic_pks = registry.ensure(conn, specs, catalogue, day_of(now))
@@ -113,6 +110,19 @@ def apply(
     _unlist(conn, one_of(conn, follows.c.pk, unlisted))
     subscribers.wake(conn, {pk for pk, _ in wanted} | {row.subscriber_pk for row, _, _ in changed})
     return set(pks.values())
+
+
+def topics_needed(conn: Connection, entry: Listed) -> list[TopicSpec]:
+    """The entry's follows as `apply` would define them, with the feedback given so far."""
+    known = subscribers.find(conn, entry.channel, entry.address)
+    old = {
+        following.key_of(f.spec): f.spec for f in (following.of(conn, known.pk) if known else ())
+    }
+    return [_with_feedback(spec, old.get(following.key_of(spec), spec)) for spec in entry.follows]
+
+
+def _with_feedback(spec: TopicSpec, old: TopicSpec) -> TopicSpec:
+    return replace(spec, liked=old.liked, disliked=old.disliked)
 
 
 def _apply_subscribers(

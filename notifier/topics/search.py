@@ -89,14 +89,19 @@ def overview(
     )
 
 
+def correction(library: Library, name: str) -> str | None:
+    """The name with a likely typo mended."""
+    catalogue = library.catalogue
+    corrected = None if catalogue.find(name) else library.index().suggest(name)
+    entry = catalogue.find(corrected) if corrected else None
+    return entry.name if entry else corrected
+
+
 def suggestions(library: Library, name: str, limit: int = 3) -> list[str]:
     """What someone who typed this name may have meant: a corrected spelling, catalogue topics."""
     catalogue = library.catalogue
-    corrected = None if catalogue.find(name) else library.index().suggest(name)
-    if corrected and (entry := catalogue.find(corrected)):
-        corrected = entry.name
     near = [e.name for e in catalogue.near(name, limit + 1) if e != catalogue.find(name)]
-    return list(dict.fromkeys(([corrected] if corrected else []) + near))[:limit]
+    return list(dict.fromkeys(filter(None, [correction(library, name), *near])))[:limit]
 
 
 def _row(conn: Connection, library: Library, spec: TopicSpec) -> Row[Any] | None:

@@ -1,0 +1,1 @@
+"""Running an install: health, alerts, metrics, backups and pruning."""

@@ -1,0 +1,89 @@
+"""Whether the service is doing its job, judged by the database alone."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+
+from sqlalchemy import Connection, func, select
+
+from notifier.digests.outbox import State
+from notifier.follows.sync import FILE
+from notifier.store import state
+from notifier.store.tables import outbox, papers
+from notifier.topics.library import Library
+
+LAST_TICK = "last_tick"  # state: when one last finished
+
+TICK_AGE = timedelta(hours=2)  # leaves room for an hourly cron job
+QUEUE_AGE = timedelta(hours=1)
+OUTAGE_AGE = timedelta(hours=6)
+QUIET_WEEKDAYS = 2
+_ANNOUNCED_BY = timedelta(hours=6)  # UTC; a day's papers are in by then
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    problems: list[str]  # without personal data or paths, since /healthz is public
+
+    @property
+    def healthy(self) -> bool:
+        return not self.problems
+
+
+def health(library: Library, now: datetime) -> Health:
+    with library.db.read() as conn:
+        checks = (_ticks, _papers, _polls, _queue, _follows_file)
+        return Health([problem for check in checks if (problem := check(conn, now))])
+
+
+def moment(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text) if text else None
+
+
+def newest_day(conn: Connection, today: date) -> date | None:
+    day: date | None = conn.scalar(select(func.max(papers.c.day)).where(papers.c.day <= today))
+    return day
+
+
+def oldest_queued(conn: Connection) -> datetime | None:
+    first = select(outbox.c.created_at).order_by(outbox.c.pk).limit(1)
+    found = (conn.scalar(first.where(outbox.c.state == s)) for s in (State.PENDING, State.SENDING))
+    return min(filter(None, found), default=None)
+
+
+def _ticks(conn: Connection, now: datetime) -> str | None:
+    if (last := moment(state.get(conn, LAST_TICK))) is None:
+        return "No tick has finished yet."
+    return f"No tick has finished since {_utc(last)}." if now - last > TICK_AGE else None
+
+
+def _papers(conn: Connection, now: datetime) -> str | None:
+    if (newest := newest_day(conn, now.astimezone(UTC).date())) is None:
+        return "No papers are stored yet."
+    expected = (now.astimezone(UTC) - _ANNOUNCED_BY).date()
+    days = (newest + timedelta(days=n + 1) for n in range(min((expected - newest).days, 7)))
+    if sum(day.weekday() < 5 for day in days) >= QUIET_WEEKDAYS:
+        return f"No new paper has come since {newest}."
+    return None
+
+
+def _polls(conn: Connection, now: datetime) -> str | None:
+    last = state.get(conn, "ingest", {})
+    worked = moment(last.get("succeeded_at"))
+    if last.get("error") and (worked is None or now - worked > OUTAGE_AGE):
+        return "Reading arXiv fails" + (f"; it last worked at {_utc(worked)}." if worked else ".")
+    return None
+
+
+def _queue(conn: Connection, now: datetime) -> str | None:
+    if (oldest := oldest_queued(conn)) and now - oldest > QUEUE_AGE:
+        return f"A message has been queued since {_utc(oldest)}."
+    return None
+
+
+def _follows_file(conn: Connection, now: datetime) -> str | None:
+    broken = state.get(conn, FILE, {}).get("error")
+    return "The follows file cannot be read; the last good follows apply." if broken else None
+
+
+def _utc(at: datetime) -> str:
+    return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
