@@ -18,8 +18,21 @@ MAX_DEPTH = 20
 
 # An id written as a number keeps its zeros, and no number is too long to convert.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)
+_PLAIN_KEYS = {
+    "id",
+    "title",
+    "abstract",
+    "authors",
+    "authors_raw",
+    "categories",
+    "comments",
+    "date",
+}
+_AROUND = "\ufeff\x1a\x1e\xa0, \t\n"  # Files that were joined keep their byte order marks.
+_REMARKS = ("#", "//", "```")
 _BETWEEN = re.compile(r"[\s,\[\]]*")
 _YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d\d?)[/.-](\d\d?)")
+_MONTH_NAMED = re.compile(r"(?:\d\d? [A-Za-z]+|[A-Za-z]+ \d\d?),? \d{4}")
 _TOO_LONG = f"it is longer than the limit of {MAX_LINE:,} characters"
 _TOO_DEEP = f"it is nested deeper than the limit of {MAX_DEPTH} levels"
 
@@ -36,7 +49,7 @@ def rows(first: str, number: int, text: TextIO) -> Rows:
         if len(line) >= MAX_LINE and not line.endswith("\n"):
             _pass_over(text, number)
             yield number, InputError(_TOO_LONG)
-        elif line := line.strip("\ufeff\x1a\x1e\xa0, \t\n"):  # Joined files keep their marks.
+        elif (line := line.strip(_AROUND)) and not line.startswith(_REMARKS):
             yield number, _decode(line)
         line, number = text.readline(MAX_LINE), number + 1
 
@@ -90,8 +103,9 @@ def read_row(row: Any) -> Paper:
         raise row
     if not isinstance(row, dict):
         raise InputError("it is not a JSON object")
-    row = {key.strip().lower(): value for key, value in row.items()}
-    _check_depth(row.values())
+    if not row.keys() <= _PLAIN_KEYS:  # whose types are all checked below
+        _check_depth(row.values())
+        row = {key.strip().lower(): value for key, value in row.items()}
     versions = row.get("versions")
     versions = versions if isinstance(versions, list) else []
     first = versions[0] if versions and isinstance(versions[0], dict) else {}
@@ -144,7 +158,7 @@ def _texts(row: dict[str, Any], key: str) -> list[str]:
     value = row.get(key)
     if not isinstance(value, list):
         return [text] if (text := _text(row, key)) else []
-    if not all(isinstance(item, str) for item in value):
+    if not set(map(type, value)) <= {str}:
         raise InputError(f'its "{key}" must be text or a list of texts')
     return value
 
@@ -153,5 +167,7 @@ def _texts(row: dict[str, Any], key: str) -> list[str]:
 def _day(written: str) -> date:
     parts = _YEAR_FIRST.fullmatch(written)
     if day := read_day("{}-{:0>2}-{:0>2}".format(*parts.groups()) if parts else written):
+        return day
+    if _MONTH_NAMED.fullmatch(written) and (day := read_day(f"{written.replace(',', '')} 00:00")):
         return day
     raise InputError(f"its date {written!r} is not a day written as YYYY-MM-DD")

@@ -21,8 +21,9 @@ MAX_CATEGORIES = 50
 MAX_VERSION = 9_999
 MAX_NAMED = 50  # skipped records that are named; all are counted
 
-# PostgreSQL refuses NUL, and no database takes half of a surrogate pair.
-_UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff\ufeff\ufffe\uffff]")
+_PLAIN_ID = re.compile(r"[0-9]{2}(?:0[1-9]|1[0-2])\.[0-9]{4,5}")
+# PostgreSQL refuses NUL, and no database takes half of a surrogate pair. Terminal colours go too.
+_UNSTORABLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff\ufeff\ufffe\uffff]")
 _WITHDRAWN = re.compile(
     r"\W*(?:(?:th(?:is|e) )?(?:paper|article|manuscript|submission|work|preprint) "
     r"(?:has been |is |was )?)?withdrawn\b(?! from (?!arxiv))",
@@ -53,8 +54,8 @@ class Skips:
 
 
 def tidy(text: str) -> str:
-    if "  " not in text and text.isprintable():
-        return text.strip()
+    if text.isprintable():
+        return " ".join(text.split()) if "  " in text else text.strip()
     return " ".join(_UNSTORABLE.sub("", text).split())
 
 
@@ -96,13 +97,15 @@ def make_paper(
     """Check and tidy one record's fields. Raises InputError with the reason to skip it."""
     if not identifier.strip():
         raise InputError("it has no id")
-    paper_id, named_version = split_version(identifier)
+    plain = _PLAIN_ID.fullmatch(identifier)
+    paper_id, named_version = (identifier, 0) if plain else split_version(identifier)
     version = version or named_version
+    all_authors = authors if isinstance(authors, str) else "|".join(authors)
     for name, size, limit in (
         ("title", len(title), MAX_TITLE),
         ("abstract", len(abstract), MAX_TEXT),
         ("comments", len(comments), MAX_TEXT),
-        ("author list", sum(map(len, authors)) + sum(map(len, affiliations)), MAX_AUTHORS),
+        ("author list", len(all_authors) + sum(map(len, affiliations)), MAX_AUTHORS),
     ):
         if size > limit:
             raise InputError(f"its {name} has {size:,} characters; the limit is {limit:,}")
@@ -113,7 +116,8 @@ def make_paper(
     if isinstance(authors, str):
         names, places = parse_authors(tidy(authors))
     else:
-        names, places = tuple(filter(None, map(tidy, authors))), ()
+        each = str.strip if tidy(all_authors) == all_authors else tidy
+        names, places = tuple(filter(None, map(each, authors))), ()
     if affiliations:
         places = clean_affiliations(map(tidy, affiliations))
     comments = tidy(comments)

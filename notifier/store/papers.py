@@ -4,21 +4,28 @@ Every write is a numbered batch. A paper's `rev` tells the matcher to read it ag
 tells follows that it is news.
 """
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, insert, select, update
+from sqlalchemy import Column, Connection, MetaData, Row, Table, bindparam, select, update
 
 from notifier.papers.paper import DaySource, Paper
 from notifier.store import state
 from notifier.store.db import Database
-from notifier.store.sql import one_of
+from notifier.store.sql import copy_rows, one_of
 from notifier.store.tables import papers
 
 REV = "paper_rev"  # the counter of batches
 COUNT = "papers"  # the counter of stored papers
 HORIZON = "horizon"  # state: the ISO day before which papers were pruned and stay out
+
+_NEW_COLUMNS = (
+    "id title abstract authors categories comments affiliations affiliations_state "
+    "day day_source version withdrawn seq rev"
+)
+_NEW_ROWS = Table(papers.name, MetaData(), *map(Column, _NEW_COLUMNS.split()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +47,9 @@ def upsert(db: Database, batch: Iterable[Paper], *, add: bool = True) -> Stored:
         horizon = state.get(conn, HORIZON, "")
         known = conn.execute(select(papers).where(one_of(conn, papers.c.id, incoming))).all()
         changes = [c for row in known if (c := _change(row, incoming.pop(row.id), rev))]
-        fresh = [
-            _values(paper) | {"seq": rev, "rev": rev}
-            for paper in incoming.values()
-            if add and paper.day.isoformat() >= horizon
-        ]
+        fresh = [paper for paper in incoming.values() if add and paper.day.isoformat() >= horizon]
         if fresh:
-            conn.execute(insert(papers), fresh)
+            copy_rows(conn, _NEW_ROWS, (_new_row(paper, rev) for paper in fresh))
             state.advance(conn, COUNT, len(fresh))
         if changes:
             conn.execute(update(papers).where(papers.c.pk == bindparam("row")), changes)
@@ -117,6 +120,30 @@ def _change(row: Row[Any], incoming: Paper, rev: int) -> dict[str, Any] | None:
 
 def _matched_on(paper: Paper) -> tuple[object, ...]:
     return paper.title, paper.abstract, paper.authors, paper.categories, paper.withdrawn
+
+
+def _new_row(paper: Paper, rev: int) -> tuple[object, ...]:
+    """In the order of `_NEW_COLUMNS`. Imports go to the driver directly, which is faster."""
+    return (
+        paper.id,
+        paper.title,
+        paper.abstract,
+        _json(paper.authors),
+        " ".join(paper.categories),
+        paper.comments,
+        _json(paper.affiliations),
+        0,
+        paper.day.isoformat(),
+        int(paper.day_source),
+        paper.version,
+        paper.withdrawn,
+        rev,
+        rev,
+    )
+
+
+def _json(texts: tuple[str, ...]) -> str:
+    return f"[{', '.join(map(json.encoder.encode_basestring_ascii, texts))}]"
 
 
 def _values(paper: Paper) -> dict[str, Any]:
