@@ -1,6 +1,6 @@
 """The templates, and what they can call."""
 
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -8,10 +8,15 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from notifier.answers.question import MAX_QUESTION
 from notifier.channels import wording
+from notifier.channels.email.phrases import web_url
+from notifier.digests.signup import why_closed
 from notifier.digests.standing import local_time
+from notifier.follows.limits import MAX_NAME
 from notifier.papers import mathml
 from notifier.settings import Settings
+from notifier.typed import INVISIBLE
 
 
 @cache
@@ -19,10 +24,14 @@ def static_files() -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in Path(__file__).with_name("static").iterdir()}
 
 
+def path_to(root: str, *parts: str, **query: object) -> str:
+    """Empty values are left out of the query."""
+    given = urlencode({name: value for name, value in query.items() if value})
+    return f"{root}/{'/'.join(quote(part, safe='') for part in parts)}{given and '?'}{given}"
+
+
 def environment(settings: Settings, root: str) -> Environment:
-    def url(*parts: str, **query: object) -> str:
-        given = urlencode({name: value for name, value in query.items() if value})
-        return f"{root}/{'/'.join(quote(part, safe='') for part in parts)}{given and '?'}{given}"
+    url = partial(path_to, root)
 
     @cache
     def static(name: str) -> str:
@@ -37,8 +46,20 @@ def environment(settings: Settings, root: str) -> Environment:
         auto_reload=False,
     )
     templates.globals.update(url=url, static=static, settings=settings, wording=wording)
-    templates.filters.update(maths=_maths, local_time=local_time, number="{:,}".format)
+    templates.globals.update(
+        signup_closed=why_closed(settings),
+        origin=(settings.public_url or "").removesuffix(root),
+        web_url=web_url,
+        longest_name=MAX_NAME,
+        longest_question=MAX_QUESTION,
+    )
+    templates.filters.update(maths=_maths, local_time=local_time, number="{:,}".format, xml=_xml)
     return templates
+
+
+def _xml(text: str) -> str:
+    """One control character would make a whole feed unreadable."""
+    return " ".join(INVISIBLE.sub("", text).split())
 
 
 @lru_cache(maxsize=4096)

@@ -63,8 +63,8 @@ class Visit:
         response.set_cookie(_COOKIE, nonce, secure=secure, httponly=True, samesite="lax")
         return response
 
-    def redirect(self, path: str, status: int = 303) -> Response:
-        return RedirectResponse(self.site.root + path, status)
+    def redirect(self, path: str) -> Response:
+        return RedirectResponse(path, 303)
 
     def is_own_form(self) -> bool:
         """A sibling subdomain can plant a cookie, so the browser's own word counts as well."""

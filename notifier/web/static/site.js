@@ -1,17 +1,19 @@
 // Every page works without this file.
 
 const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-for (const field of document.querySelectorAll("[data-browser-zone]")) {
-  if (!zone || zone === "Etc/Unknown") break;
-  // Browsers still report some zones by an older name, such as Asia/Calcutta.
-  if (![...field.options].some((option) => option.value === zone)) field.add(new Option(zone, zone));
-  field.value = zone;
+if (zone && zone !== "Etc/Unknown") {
+  for (const field of document.querySelectorAll("input[data-browser-zone]")) field.value = zone;
+  for (const label of document.querySelectorAll("span[data-browser-zone]")) label.textContent = zone;
 }
 
-// Mail links to the question box, which a fragment alone would not focus.
-const focusQuestion = () => location.hash === "#ask" && document.getElementById("question")?.focus();
-addEventListener("hashchange", focusQuestion);
-addEventListener("load", focusQuestion);
+// A link to #follow or #ask only scrolls there, so put the cursor in the form too.
+function focusForm(hash) {
+  if (hash === "#follow" || hash === "#ask") {
+    setTimeout(() => document.querySelector(`${hash} input[required]`)?.focus());
+  }
+}
+addEventListener("load", () => focusForm(location.hash));
+addEventListener("click", (event) => focusForm(event.target.closest("a")?.getAttribute("href")));
 
 // A written answer can take a while.
 for (const form of document.querySelectorAll("form[data-busy]")) {
