@@ -23,7 +23,6 @@ from notifier.channels.email.layout import (
 from notifier.channels.email.quoted import encode, encode_short
 from notifier.digests.links import feedback_query, topic_url
 from notifier.digests.views import Card, Digest, Heading, Notice
-from notifier.papers.sentences import shorten
 from notifier.topics.momentum import PERIOD, Momentum
 
 CHART_HEIGHT = 40  # pixels; Outlook for Windows draws no thicker border
@@ -179,7 +178,7 @@ def _bars(momentum: Momentum) -> list[_Bar]:
 def _card(card: Card, form: Form, home: str | None, votes: bool) -> tuple[bytes, list[bytes]]:
     """A card above its reasons, and the pieces below them that the feedback URL joins."""
     title = wording.clip(card.title, TITLE_LENGTH)
-    abstract = shorten(card.abstract, ABSTRACT_LENGTH[form])
+    abstract = phrases.abstract(card, form)
     above, *below = _render("card", "card", card, title, abstract, form == Form.FULL, home, votes)
     return above, below
 

@@ -1,14 +1,22 @@
 """What the HTML and the plain text of a digest both say."""
 
-from notifier.channels.email.layout import Layout
+from functools import lru_cache
+
+from notifier.channels.email.layout import ABSTRACT_LENGTH, Form, Layout
 from notifier.channels.wording import counted
-from notifier.digests.views import Digest
+from notifier.digests.views import Card, Digest
+from notifier.papers.sentences import shorten
 
 _HOW_TO_SEE = "The command “notifier search” lists all of a topic’s papers."
 _HOW_TO_CHANGE = (
     "To change what you follow or to stop these mails, edit your entry in the follows file "
     "(follows.toml), or ask whoever runs this service."
 )
+
+
+@lru_cache(maxsize=256)  # from the HTML of a card until its text
+def abstract(card: Card, form: Form) -> str:
+    return shorten(card.abstract, ABSTRACT_LENGTH[form])
 
 
 def welcome(digest: Digest) -> str:

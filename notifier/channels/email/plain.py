@@ -15,7 +15,6 @@ from notifier.channels.email.layout import (
 from notifier.channels.email.quoted import encode, encode_short
 from notifier.digests.links import DigestLinks, feedback_query, topic_url
 from notifier.digests.views import Card, Digest, Heading, Notice
-from notifier.papers.sentences import shorten
 
 _RULE = "=" * 60
 
@@ -101,7 +100,7 @@ def _card(card: Card, form: Form) -> tuple[bytes, list[bytes]]:
         wording.date_line(card.paper.day, card.paper.categories),
         wording.author_line(card.authors),
         wording.affiliation_line(card.affiliations),
-        f"\n{shorten(card.abstract, ABSTRACT_LENGTH[form])}\n",
+        f"\n{phrases.abstract(card, form)}\n",
         " ".join(f"[{tag.name}]" for tag in card.tags[:6]),
         pdf and f"PDF: {pdf}",
         code and f"Code: {code}",

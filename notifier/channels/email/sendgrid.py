@@ -2,7 +2,6 @@
 
 import json
 import logging
-import ssl
 import time
 import urllib.request
 from contextlib import suppress
@@ -15,7 +14,7 @@ from python_http_client.exceptions import HTTPError
 from sendgrid import SendGridAPIClient
 
 from notifier.channels.email.letter import Letter
-from notifier.channels.email.transport import is_loopback, quotable
+from notifier.channels.email.transport import is_loopback, quotable, tls_context
 from notifier.digests.outcome import Outcome, Result
 from notifier.errors import InputError
 
@@ -59,7 +58,7 @@ class SendGridTransport:
         client.timeout = timeout  # It has none by default.
         self._endpoint = client.mail.send
         # The SDK's own opener reads every root certificate again for each mail.
-        https = urllib.request.HTTPSHandler(context=ssl.create_default_context())
+        https = urllib.request.HTTPSHandler(context=tls_context())
         opener, ask = urllib.request.build_opener(https, _NoRedirects), self._endpoint._make_request
         self._endpoint._make_request = lambda _, request, timeout: ask(opener, request, timeout)
 

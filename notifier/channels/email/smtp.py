@@ -9,7 +9,7 @@ from notifier.channels.email.letter import Letter
 from notifier.channels.email.smtp_replies import Step, classify
 from notifier.channels.email.smtp_session import RefusalError, Session, WrongModeError
 from notifier.channels.email.smtp_url import Server
-from notifier.channels.email.transport import is_loopback, quotable
+from notifier.channels.email.transport import is_loopback, quotable, tls_context
 from notifier.digests.outcome import Outcome, Result
 
 IDLE_LIMIT = 30.0  # seconds; a firewall may forget an idle connection without a word
@@ -25,7 +25,7 @@ _FIX = "Check NOTIFIER_MAIL_FROM, the login in NOTIFIER_SMTP_URL and the account
 class SmtpTransport:
     def __init__(self, server: Server, timeout: float) -> None:
         self._server, self._timeout = server, timeout
-        self._tls = ssl.create_default_context()  # smtplib's own verifies nothing
+        self._tls = tls_context()
         # A thread takes one for a send and puts it back, so they outlive the threads.
         self._idle: deque[Session] = deque()
         local = is_loopback(server.host)

@@ -1,7 +1,10 @@
 """What the ways of sending have in common."""
 
 import ipaddress
+import os
+import ssl
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Protocol
 
 from notifier.channels.email.letter import Letter
@@ -21,6 +24,17 @@ class Transport(Protocol):
         """What would stop this letter, found without sending it."""
 
     def close(self) -> None: ...
+
+
+def tls_context() -> ssl.SSLContext:
+    """Verifies certificates and host names, which smtplib by itself does not."""
+    return _context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+
+
+@lru_cache(maxsize=1)
+def _context(*_roots: str | None) -> ssl.SSLContext:
+    """Kept, because reading the root certificates takes as long as dozens of sends."""
+    return ssl.create_default_context()
 
 
 def is_loopback(host: str) -> bool:
