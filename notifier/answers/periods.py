@@ -148,11 +148,13 @@ _RULES: list[tuple[str, Callable[[re.Match[str], date], Period | None]]] = [
     (rf"\b(?:between|from) ({_SPAN}) (?:and|to|until|through) ({_SPAN})", _between),
     # "The last week" is seven days, while "last week" is the calendar's.
     (
-        rf"\b(?:past|the last|recent|last(?= (?:{_COUNT}) ))(?: (?P<count>{_COUNT}))? {_UNIT}",
+        rf"\b(?:past|the last|recent|last(?= (?:{_COUNT}) ))"
+        rf"(?: (?P<count>{_COUNT}))? {_UNIT}",
         _rolling,
     ),
     (
-        rf"\b(?P<word>since|after|before|until|in|during|from|on|for|of) (?P<span>{_SPAN})(?!['’-])",
+        rf"\b(?P<word>since|after|before|until|in|during|from|on|for|of) "
+        rf"(?P<span>{_SPAN})(?!['’-])",
         _relative,
     ),
     (

@@ -18,11 +18,13 @@ from notifier.topics.library import Library
 from notifier.topics.spec import TopicSpec
 
 MAX_PAPERS = 5
-RELATED = 0.3  # under this coverage, a paper is not about the question at all
-ANSWERS = 0.55  # from this coverage on, it is offered with no reservation
+FOREIGN = 0.5  # with this share of a question in none of the papers, they hold no answer
+RELATED = 0.2  # under this coverage, a paper is not about the question at all
+ANSWERS = 0.5  # from this coverage on, it is offered with no reservation
 NEAR_BEST = 0.5  # a paper with less of the best one's score would be padding
 LATEST = timedelta(days=7)  # what "new" means when no period is named
 OPENINGS = 200  # the papers in which a definition of the topic is looked for
+NO_DIRECT_ANSWER = "I found no direct answer"
 
 
 class Retrieved(NamedTuple):
@@ -79,16 +81,16 @@ def _named(library: Library, question: Question, pks: Sequence[int]) -> Retrieve
 def _searched(library: Library, question: Question, pks: Sequence[int]) -> Retrieved:
     from notifier.answers.ranking import rank  # loads NumPy
 
-    ranked, wordings = rank(library.index(), question, pks, MAX_PAPERS)
+    ranked, wordings, foreign = rank(library.index(), question, pks, MAX_PAPERS)
     scope = _scope(pks, question.period)
     coverage = max((paper.coverage for paper in ranked), default=0)
-    if coverage < RELATED:
+    if coverage < RELATED or foreign >= FOREIGN:
         return Retrieved(f"I found no answer to that in {scope}. Other words may find one.")
     kept = [paper.pk for paper in ranked if paper.score >= NEAR_BEST * ranked[0].score]
     return Retrieved(
         f"The most relevant sentences from {scope}:"
         if coverage >= ANSWERS
-        else f"I found no direct answer in {scope}. These sentences come closest:",
+        else f"{NO_DIRECT_ANSWER} in {scope}. These sentences come closest:",
         [(paper, quoting.relevant(paper, wordings)) for paper in _load(library, kept)],
     )
 
