@@ -75,6 +75,8 @@ def _papers(path: Path, skips: Skips) -> Iterator[Paper]:
     with open_text(path) as text:
         number, first = 1, text.readline(jsonl.MAX_LINE)
         while first.isspace():
+            if number > jsonl.MAX_BARREN:
+                raise InputError(jsonl.BARREN)
             number, first = number + 1, text.readline(jsonl.MAX_LINE)
         if not first:
             raise InputError(f"it is empty. {FORMATS}")
@@ -85,17 +87,19 @@ def _papers(path: Path, skips: Skips) -> Iterator[Paper]:
 
 
 def _from_json(rows: jsonl.Rows, skips: Skips) -> Iterator[Paper]:
-    any_good = False
+    any_good, barren = False, 0
     for number, row in rows:
         try:
             yield jsonl.read_row(row)
-            any_good = True
+            any_good, barren = True, 0
         except InputError as cause:
             named = row.get("id") if isinstance(row, dict) else None
             label = f" ({named[:40]})" if isinstance(named, str) else ""
             skips.add(f"line {number}{label}", str(cause).rstrip("."))
             if not any_good and skips.count >= HOPELESS:
                 return
+            if (barren := barren + 1) > jsonl.MAX_BARREN:
+                raise InputError(f"line {number}: {jsonl.BARREN}") from None
 
 
 def _from_xml(first: str, text: TextIO, skips: Skips) -> Iterator[Paper]:

@@ -15,6 +15,7 @@ from notifier.sources.records import MAX_AUTHORS, make_paper, read_day, read_tim
 MAX_LINE = 2 << 20  # characters; the longest author lists need a sixth of it
 MAX_PASSED_OVER = 16 * MAX_LINE
 MAX_DEPTH = 20
+MAX_BARREN = 100_000  # lines in a row without a paper
 
 # An id written as a number keeps its zeros, and no number is too long to convert.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)
@@ -34,6 +35,7 @@ _BETWEEN = re.compile(r"[\s,\[\]]*")
 _YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d\d?)[/.-](\d\d?)")
 _MONTH_NAMED = re.compile(r"(?:\d\d? [A-Za-z]+|[A-Za-z]+ \d\d?),? \d{4}")
 _TOO_LONG = f"it is longer than the limit of {MAX_LINE:,} characters"
+BARREN = f"it has more than the limit of {MAX_BARREN:,} lines in a row without a paper"
 _TOO_DEEP = f"it is nested deeper than the limit of {MAX_DEPTH} levels"
 
 Rows = Iterator[tuple[int, Any]]  # a line number, with a value or the InputError that it gave
@@ -44,12 +46,15 @@ def rows(first: str, number: int, text: TextIO) -> Rows:
     if first.strip() == "{" or first.lstrip().startswith("["):
         yield from _spread_rows(first, number, text)
         return
-    line = first
+    line, last_row = first, number
     while line:
+        if number - last_row > MAX_BARREN:
+            raise InputError(f"line {number}: {BARREN}")
         if len(line) >= MAX_LINE and not line.endswith("\n"):
             _pass_over(text, number)
             yield number, InputError(_TOO_LONG)
         elif (line := line.strip(_AROUND)) and not line.startswith(_REMARKS):
+            last_row = number
             yield number, _decode(line)
         line, number = text.readline(MAX_LINE), number + 1
 

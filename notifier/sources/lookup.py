@@ -44,7 +44,7 @@ def look_up(db: Database, settings: Settings, ids: Iterable[str], now: datetime)
         except (arxiv.ArxivError, ValueError) as error:
             raise ArxivError(f"arXiv's Query API gave an unusable answer: {error}") from None
         batch = [replace(paper, day=min(paper.day, today)) for paper in batch]
-        papers.upsert(db, batch)
+        papers.upsert(db, batch, asked_for=True)
         found.update(paper.id for paper in batch)
     return [paper_id for paper_id in missing if paper_id not in found]
 

@@ -7,6 +7,7 @@ tells follows that it is news.
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any
 
 from sqlalchemy import Column, Connection, MetaData, Row, Table, bindparam, select, update
@@ -34,22 +35,25 @@ class Stored:
     changed: int = 0
 
 
-def upsert(db: Database, batch: Iterable[Paper], *, add: bool = True) -> Stored:
+def upsert(
+    db: Database, batch: Iterable[Paper], *, add: bool = True, asked_for: bool = False
+) -> Stored:
     """Store one batch in one transaction, merging each paper with what is known of it.
 
-    Without `add`, papers that are not stored yet are left out.
+    Without `add`, papers that are not stored yet are left out. Those from before the horizon are
+    too, unless someone `asked_for` them; they may have been sent once, so they are never news.
     """
     incoming: dict[str, Paper] = {}
     for paper in batch:
         incoming[paper.id] = _merge(incoming[paper.id], paper) if paper.id in incoming else paper
     with db.write() as conn:
         rev = state.advance(conn, REV, 0) + 1  # takes the lock that orders batches
-        horizon = state.get(conn, HORIZON, "")
+        horizon = date.fromisoformat(state.get(conn, HORIZON) or date.min.isoformat())
         known = conn.execute(select(papers).where(one_of(conn, papers.c.id, incoming))).all()
-        changes = [c for row in known if (c := _change(row, incoming.pop(row.id), rev))]
-        fresh = [paper for paper in incoming.values() if add and paper.day.isoformat() >= horizon]
+        changes = [c for row in known if (c := _change(row, incoming.pop(row.id), rev, horizon))]
+        fresh = [p for p in incoming.values() if add and (asked_for or p.day >= horizon)]
         if fresh:
-            copy_rows(conn, _NEW_ROWS, (_new_row(paper, rev) for paper in fresh))
+            copy_rows(conn, _NEW_ROWS, (_new_row(paper, rev, horizon) for paper in fresh))
             state.advance(conn, COUNT, len(fresh))
         if changes:
             conn.execute(update(papers).where(papers.c.pk == bindparam("row")), changes)
@@ -104,7 +108,7 @@ def _merge(old: Paper, new: Paper) -> Paper:
     )
 
 
-def _change(row: Row[Any], incoming: Paper, rev: int) -> dict[str, Any] | None:
+def _change(row: Row[Any], incoming: Paper, rev: int, horizon: date) -> dict[str, Any] | None:
     old = from_row(row)
     new = _merge(old, incoming)
     if new == old:
@@ -113,7 +117,7 @@ def _change(row: Row[Any], incoming: Paper, rev: int) -> dict[str, Any] | None:
     reread = news or _matched_on(new) != _matched_on(old)
     return _values(new) | {
         "row": row.pk,
-        "seq": rev if news else row.seq,
+        "seq": rev if news and new.day >= horizon else row.seq,
         "rev": rev if reread else row.rev,
     }
 
@@ -122,7 +126,7 @@ def _matched_on(paper: Paper) -> tuple[object, ...]:
     return paper.title, paper.abstract, paper.authors, paper.categories, paper.withdrawn
 
 
-def _new_row(paper: Paper, rev: int) -> tuple[object, ...]:
+def _new_row(paper: Paper, rev: int, horizon: date) -> tuple[object, ...]:
     """In the order of `_NEW_COLUMNS`. Imports go to the driver directly, which is faster."""
     return (
         paper.id,
@@ -137,7 +141,7 @@ def _new_row(paper: Paper, rev: int) -> tuple[object, ...]:
         int(paper.day_source),
         paper.version,
         paper.withdrawn,
-        rev,
+        rev if paper.day >= horizon else 0,
         rev,
     )
 

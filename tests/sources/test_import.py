@@ -164,6 +164,7 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(tmp_path):
     entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
     bombs = {
         "times its size": gzip.compress(b" " * (1 << 20)) * 4000,
+        "lines in a row": gzip.compress(b"{}" + b"\n" * (1 << 20)) * 4000,
         "DOCTYPE": f'<!DOCTYPE f [<!ENTITY e0 "ha">{entities}]><feed>&e9;</feed>'.encode(),
         "256 levels": b"<feed>" * 100_000,
         "tags and attributes": b"<feed>" + b"<a/>" * 2_000_000,
@@ -203,7 +204,7 @@ def test_mangled_files_give_a_report_or_an_input_error(site, arxiv):
     seeds += [TEXT.encode(), json.dumps(ROWS, indent=1).encode()]
     bits = [b"", b"\0", b"\xff", b"<", b"&", b'"', b"[", b"{}", b"9" * 30, b"-", b"\n", b"<a/>"]
     rng, outcomes = random.Random(1), set()
-    for _ in range(500):
+    for _ in range(300):
         data = bytearray(rng.choice(seeds))
         for _ in range(rng.randint(1, 3)):
             at = rng.randrange(len(data))

@@ -8,6 +8,7 @@ from notifier.sources.days import estimate_day
 from notifier.sources.history import fill_history
 from notifier.sources.ingest import ingest, ingest_latest
 from notifier.sources.lookup import look_up
+from notifier.store import papers, state
 from tests.standins.arxiv import paper
 
 
@@ -258,3 +259,16 @@ def test_any_run_of_faults_and_gaps_ends_with_each_paper_counted_once(site, arxi
     days = site.days()
     assert new == len(days) == len(rows)
     assert all(days[row["id"]] >= row["date"] for row in rows)
+
+
+def test_a_pruned_paper_can_be_looked_up_but_is_never_news_again(site, arxiv):
+    arxiv.add(paper("2604.00001", "2026-04-02"), paper("2604.00002", "2026-04-02"))
+    arxiv.edit("2604.00001", "2026-06-10", categories="cs.LG cs.CL")
+    arxiv.edit("2604.00002", "2026-06-10")
+    with site.db.write() as conn:
+        state.put(conn, papers.HORIZON, "2026-05-01")
+    arxiv.today = "2026-06-09"
+    assert look_up(site.db, site.settings, ["2604.00001"], site.at("2026-06-09")) == []
+    site.poll("2026-06-10")
+    rows = site.rows().values()
+    assert [(row.id, row.categories, row.seq) for row in rows] == [("2604.00001", "cs.LG cs.CL", 0)]
