@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from notifier.topics.words import STOPWORDS
 
@@ -10,19 +9,21 @@ _SHORT = re.compile(r"\(([A-Za-z0-9]{2,10})\)")
 _LONG = re.compile(r"[A-Za-z0-9]+(?:-[A-Za-z0-9]+)*")
 
 
-def definitions(abstract: str) -> Iterator[tuple[str, str]]:
-    """Each (acronym, long form) that an abstract defines."""
-    for found in _SHORT.finditer(abstract):
-        short = found[1]
-        if short[1:] == short[1:].lower():
-            continue
-        before = abstract[max(0, found.start() - 120) : found.start()].split()
-        if long := _long_form(short, tuple(before[-len(short) - 2 :])):
-            yield short, long
+def definitions(text: str) -> Iterator[tuple[str, str]]:
+    """Each (acronym, long form) that a text defines."""
+    seen: dict[str, str] = {}
+    for found in _SHORT.finditer(text):
+        short, end = found[1], found.start()
+        if short in seen and text.endswith(f" {seen[short]} ", 0, end):
+            yield short, seen[short]
+        elif short[1:] != short[1:].lower():
+            before = text[max(0, end - 120) : end].split()
+            if long := _long_form(short, before[-len(short) - 2 :]):
+                seen[short] = long
+                yield short, long
 
 
-@lru_cache(maxsize=4096)
-def _long_form(short: str, before: tuple[str, ...]) -> str | None:
+def _long_form(short: str, before: list[str]) -> str | None:
     letters = (short[:-1] if short[-1] == "s" else short).lower()
     for start in range(len(before) - 1, -1, -1):
         if not _LONG.fullmatch(before[start]):

@@ -15,18 +15,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from notifier.topics import segments
-from notifier.topics.building import Builder, Doc, Lexicon
+from notifier.topics import segments, spelling
+from notifier.topics.building import Builder, Doc
 from notifier.topics.features import Mask
+from notifier.topics.lexicon import Lexicon
 from notifier.topics.segments import Segment
 from notifier.topics.window import Part, Window
 
 __all__ = ["Doc", "Index"]
 
-LAYOUT = 1  # raise it when words, features or segments change: older indexes then read as empty
+LAYOUT = 2  # raise it when words, features or segments change: older indexes then read as empty
 SEGMENT_SIZE = 8192  # bounds the memory and the time of any one write or merge
 MERGE_WIDTH = 4
-LEXICON_SIZE = 300_000
+LEXICON_SIZE = 400_000
 
 
 class _State(NamedTuple):
@@ -60,11 +61,11 @@ class Index:
 
     def acronyms(self, name: str) -> dict[str, str]:
         """What the acronyms in a name stand for, by the abstracts that define them."""
-        return Window(self.parts).acronyms(name)
+        return spelling.acronyms(Window(self.parts), name)
 
     def suggest(self, name: str) -> str | None:
         """The name with its typos corrected, or None if it seems to have none."""
-        return Window(self.parts).suggest(name)
+        return spelling.suggest(Window(self.parts), name)
 
     def refresh(self) -> None:
         """Picks up what another process has written."""
@@ -107,9 +108,7 @@ class Index:
         pks = np.fromiter(batch, np.int64)
         kept = [part.without(np.isin(part.segment["pk"], pks)) for part in parts]
         builder = Builder(lexicon)
-        for doc in batch.values():
-            if not doc.withdrawn:
-                builder.add(doc)
+        builder.add([doc for doc in batch.values() if not doc.withdrawn])
         return [*kept, self._write(builder)] if len(builder) else kept
 
     def _merged(self, parts: Sequence[Part]) -> list[Part]:

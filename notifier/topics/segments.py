@@ -11,7 +11,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from notifier.topics.features import Ints, Keys, Mask, Text, digest, spans
+from notifier.topics.features import Ints, Keys, Mask, Text, Vocabulary, digest, spans
 
 Arrays = Mapping[str, NDArray[Any]]
 _ALIGN = 64
@@ -102,16 +102,13 @@ class Segment:
         places = spans(starts, counts)
         return counts, rows[places], values[places]
 
-    def words(self, rows: Ints) -> tuple[NDArray[np.uint32], Ints]:
-        """The word numbers of these rows, end to end, and each row's length."""
+    def text(self, rows: Ints) -> Text:
         starts = self["text.starts"]
         lengths = starts[rows + 1] - starts[rows]
-        return self["text"][spans(starts[rows], lengths)], lengths
+        return Text(self["text"][spans(starts[rows], lengths)], lengths, self["title_length"][rows])
 
-    def text(self, rows: Ints) -> Text:
-        words, lengths = self.words(rows)
-        stems, forms, kinds = (self[name][words] for name in ("stems", "forms", "kinds"))
-        return Text(stems, forms, kinds, lengths, self["title_length"][rows])
+    def vocabulary(self, words: NDArray[Any]) -> Vocabulary:
+        return Vocabulary(*(self[name][words] for name in Vocabulary._fields))
 
     def with_phrase(self, phrase: Sequence[int], among: Mask) -> Mask:
         """The rows, of those marked, in which these stem hashes follow one another."""
@@ -123,7 +120,7 @@ class Segment:
         if not all(self.find("stem", hashed) for hashed in phrase):
             return found
         candidates = np.flatnonzero(among & shared)
-        words, lengths = self.words(candidates)
+        words, lengths, _ = self.text(candidates)
         stems = self["stems"][words]
         at = np.flatnonzero(stems[: max(0, len(stems) - len(phrase) + 1)] == phrase[0])
         for step, hashed in enumerate(phrase[1:], 1):

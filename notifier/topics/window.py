@@ -1,16 +1,28 @@
 """The recent papers from which topics are learned, seen as one collection."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from notifier.topics import features, words
-from notifier.topics.features import Floats, Ints, Keys, Mask, Text, digest
+from notifier.topics.features import (
+    Floats,
+    Ints,
+    Keys,
+    Mask,
+    Rows,
+    Text,
+    Values,
+    Vocabulary,
+    digest,
+)
 from notifier.topics.segments import Segment
 
 WINDOW_SIZE = 60_000  # papers; keeps the cost of learning the same however many are stored
+
+Paper = tuple[Segment, int]  # and its row there
 
 
 class Part(NamedTuple):
@@ -42,23 +54,47 @@ class Window:
         """How many papers have each feature."""
         return sum((s.locate(keys)[1] for s in self.segments), np.zeros(len(keys), np.int64))
 
-    def scores(self, keys: Keys, weights: Floats) -> Floats:
+    def postings(self, keys: Keys) -> Iterator[tuple[slice, Ints, Rows, Values]]:
+        """For each segment: its place in the window, then what `Segment.postings` gives."""
+        for start, segment in zip(self.starts.tolist(), self.segments, strict=False):
+            yield slice(start, start + segment.size), *segment.postings(keys)
+
+    def scores(self, weights: Mapping[int, float]) -> Floats:
         """Each paper's weighted sum of these features."""
         total = np.zeros(self.size, np.float32)
-        for start, segment in zip(self.starts, self.segments, strict=False):
-            counts, rows, values = segment.postings(keys)
-            sums = np.bincount(rows, np.repeat(weights, counts) * values, segment.size)
-            total[start : start + segment.size] = sums
-        return total * self.live / features.FULL
+        scaled = np.array(list(weights.values())) / features.FULL
+        for place, counts, rows, values in self.postings(np.array(list(weights), np.uint64)):
+            sums = np.bincount(rows, np.repeat(scaled, counts) * values, place.stop - place.start)
+            total[place] = sums
+        return total * self.live
 
-    def texts(self, rows: Ints) -> list[Text]:
-        """The words of these papers, which must be in ascending order."""
-        groups = np.split(rows, rows.searchsorted(self.starts[1:-1]))
-        return [
-            segment.text(group - start)
-            for start, segment, group in zip(self.starts, self.segments, groups, strict=False)
-            if len(group)
-        ]
+    def having(self, keys: Collection[int]) -> Mask:
+        """The papers with any of these features."""
+        found = np.zeros(self.size, np.bool_)
+        for place, _, rows, _ in self.postings(np.array(list(keys), np.uint64)):
+            found[place][rows] = True
+        return found
+
+    def overlaps(self, keys: Keys, groups: Mask) -> Floats:
+        """For each of at most eight groups of papers, how many have each feature."""
+        codes = sum(group.view(np.uint8) << bit for bit, group in enumerate(groups))
+        kinds = 1 << len(groups)
+        table = np.zeros(len(keys) * kinds, np.int64)
+        for place, counts, rows, _ in self.postings(keys):
+            cells = np.repeat(np.arange(len(keys)) * kinds, counts) + codes[place].take(rows)
+            table += np.bincount(cells, minlength=len(table))
+        member = np.arange(kinds) >> np.arange(len(groups))[:, None] & 1
+        return (member @ table.reshape(-1, kinds).T).astype(np.float32)
+
+    def papers(self, rows: Ints) -> list[Paper]:
+        numbers = self.starts.searchsorted(rows, "right") - 1
+        own = rows - self.starts[numbers]
+        return [(self.segments[n], row) for n, row in zip(numbers, own.tolist(), strict=True)]
+
+    def rows(self, papers: Sequence[Paper]) -> list[int]:
+        """The places of those of these papers that are in the window."""
+        starts = dict(zip(self.segments, self.starts.tolist(), strict=False))
+        return [starts[segment] + row for segment, row in papers if segment in starts]
 
     def spellings(self, stem_hash: int) -> Counter[str]:
         """The words with this stem, and how often each is used."""
@@ -75,7 +111,10 @@ class Window:
         return ""
 
     def definitions(self, side: str, stems: str) -> Counter[tuple[str, str]]:
-        """The (acronym, long form) pairs whose "short" or "long" side has these stems."""
+        """The (acronym, long form) pairs with these stems as "short", "long" or "tail".
+
+        The tail is the long form without its first word.
+        """
         found: Counter[tuple[str, str]] = Counter()
         for segment in self.segments:
             for place in segment.find(side, digest(stems)):
@@ -83,12 +122,31 @@ class Window:
                 found[short, long] += int(count)
         return found
 
-    def acronyms(self, name: str) -> dict[str, str]:
-        found = {}
-        for word in words.words(name):
-            if words.is_acronym(word) and (known := self.definitions("short", words.stem(word))):
-                found[word] = known.most_common(1)[0][0][1].title()
-        return found
 
-    def suggest(self, name: str) -> str | None:
-        return None
+def find(parts: Sequence[Part], ids: Sequence[str]) -> list[Paper]:
+    """The papers with these ids, in order, as far as they are held."""
+    return [
+        (part.segment, row)
+        for name in dict.fromkeys(ids)
+        for part in parts
+        for row in part.segment.rows_of(name)
+        if part.live[row]
+    ]
+
+
+def describe(papers: Sequence[Paper]) -> tuple[Keys, Floats]:
+    """The features of a few papers, and a row of their values for each paper."""
+    groups: dict[Segment, list[int]] = {}
+    for place, (segment, _) in enumerate(papers):
+        groups.setdefault(segment, []).append(place)
+    order = np.concatenate(list(groups.values()))
+    texts = [s.text(np.array([papers[n][1] for n in places])) for s, places in groups.items()]
+    known = [s.vocabulary(text.words) for s, text in zip(groups, texts, strict=True)]
+    numbers, *lengths = map(np.concatenate, zip(*texts, strict=True))
+    vocabulary = Vocabulary(*map(np.concatenate, zip(*known, strict=True)))
+    found = features.invert(Text(np.arange(len(numbers)), *lengths), vocabulary)
+    found = found._replace(rows=order[found.rows].astype(np.uint16))
+    found = features.with_categories(found, [s.string("categories", row) for s, row in papers])
+    values = np.zeros((len(papers), len(found.keys)), np.float32)
+    values[found.rows, np.repeat(np.arange(len(found.keys)), np.diff(found.starts))] = found.values
+    return found.keys, values / features.FULL

@@ -32,7 +32,11 @@ _TEX_NOISE = re.compile(
 )
 _TEX_COMMAND = re.compile(r"\\(?:var(?=[a-z]{2}))?([a-zA-Z]+)")
 _TEX_MARKS = re.compile(r"[{}$]|_(?=[{$]*\d)")
-_WORD = re.compile(r"[^\W_]+(?:\+\+|#(?!\w)|\^(?:\*|[^\W_]+)|(?<=\b[A-Z])\*)?|[.,;:!?()\[\]—]")
+# A bound prefix stays on its word: "multi-modal" is "multimodal", "non-convex" is not "convex".
+PREFIXES = ("multi", "non", "pre", "semi", "anti", "auto", "re", "un")
+_PREFIX = rf"(?:(?i:{'|'.join(PREFIXES)})-(?=[A-Za-z][a-z]{{2}}))?"
+_SUFFIX = r"(?:\+\+|#(?!\w)|\^(?:\*|[^\W_]+)|(?<=\b[A-Z])\*)?"  # C++, C#, R^3, A*
+_WORD = re.compile(rf"{_PREFIX}[^\W_]+{_SUFFIX}|[.,;:!?()\[\]—]")
 _BRITISH = re.compile(r"(?<=...)is(?=ations?$)|(?<=..(?:al|im|ar|nt|on|et|or))is(?=e[drs]?$|ing$)")
 _local = threading.local()  # a Stemmer must not be shared between threads
 
@@ -49,8 +53,9 @@ def split(chunk: str) -> list[str]:
         return [BREAK]
     if "\\" in chunk or "'" in chunk or "’" in chunk:
         chunk = _TEX_COMMAND.sub(r" \1 ", _TEX_NOISE.sub("", chunk))
-    words = _WORD.findall(_TEX_MARKS.sub("", chunk))
-    return [word if word[0].isalnum() else BREAK for word in words]
+    if "$" in chunk or "{" in chunk or "}" in chunk or "_" in chunk:
+        chunk = _TEX_MARKS.sub("", chunk)
+    return [word if word[0].isalnum() else BREAK for word in _WORD.findall(chunk)]
 
 
 def words(text: str) -> list[str]:
@@ -59,35 +64,49 @@ def words(text: str) -> list[str]:
 
 
 def is_acronym(word: str) -> bool:
-    """True of "RL", "LoRA" and "3D", false of "Learning"."""
-    return word[1:] != word[1:].lower()
+    """True of "RL", "LoRA" and "3D", false of "Learning" and "Multi-Agent"."""
+    return word[1:] != word[1:].lower() and "-" not in word
 
 
-def form(word: str) -> str:
-    """A word in lower case, American spelling and the singular: "Transformers" is "transformer"."""
+def analyse(word: str) -> tuple[str, str]:
+    """A word's stem and its form.
+
+    The form is the singular in American spelling, in lower case unless it is an acronym. It tells
+    "Transformers" from "transforms" and "LoRA" from "LoRa", which share their stems.
+    """
     lower = word.lower()
     if lower in STOPWORDS:
-        return lower
-    if is_acronym(word) and word[-1] == "s" and len(word) > 2:
-        return lower[:-1]
-    if lower[-1] == "s" and len(lower) > 3:
-        if lower.endswith("ies") and len(lower) > 4:
-            lower = lower[:-3] + "y"
-        elif lower.endswith(("sses", "xes", "ches", "shes")) and not lower.endswith("caches"):
-            lower = lower[:-2]
-        elif lower[-2] not in "suia":
-            lower = lower[:-1]
-    return _BRITISH.sub("iz", lower) if "is" in lower else lower
+        return lower, lower
+    if is_acronym(word):
+        form = word[:-1] if word[-1] == "s" and len(word) > 2 else word
+        return _stem(_singular(form.lower())), form
+    form = _singular(lower.replace("-", ""))
+    return _stem(form), form
 
 
-def stem(word: str) -> str:
-    """The part that a word shares with its relatives: "quantized" and "quantisation" agree."""
-    singular = form(word)
-    if singular in STOPWORDS or not singular.isalpha():
-        return singular
+def _singular(word: str) -> str:
+    if word[-1] == "s" and len(word) > 3:
+        if word.endswith("ies") and len(word) > 4:
+            word = word[:-3] + "y"
+        elif word.endswith(("sses", "xes", "ches", "shes")) and not word.endswith("caches"):
+            word = word[:-2]
+        elif word[-2] not in "suia":
+            word = word[:-1]
+    return _BRITISH.sub("iz", word) if "is" in word else word
+
+
+def _stem(form: str) -> str:
+    if not form.isalpha():
+        return form
     if not hasattr(_local, "stemmer"):
         _local.stemmer = Stemmer.Stemmer("english", 0)
-    return str(_local.stemmer.stemWord(singular))
+    return str(_local.stemmer.stemWord(form))
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    """The part that a word shares with its relatives: "quantized" and "quantisation" agree."""
+    return analyse(word)[0]
 
 
 def is_stopword(word: str) -> bool:
