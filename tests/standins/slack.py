@@ -118,7 +118,6 @@ class SlackStandIn:
         self.timezones = {}  # by member
         self.webhooks = {}  # by name: "" or the error that it gives
         self.responses = {}  # by response URL
-        self.ephemerals = []
         self.homes, self.modals = {}, {}  # the latest view, by member
         self._triggers, self._last, self._script = {}, {}, deque()
         self._serial = itertools.count(1)
@@ -291,13 +290,6 @@ class SlackStandIn:
         post = self._record(place.members[0] if place.kind == "im" else place.id, place.id, args)
         place.posts.append(post)
         return {"channel": place.id, "ts": post.ts}
-
-    def _chat_postephemeral(self, args):
-        self._need("chat:write")
-        self._conversation(args["channel"])
-        self._check(args)
-        self.ephemerals.append(args)
-        return {}
 
     def _conversations_open(self, args):
         self._need("im:write")

@@ -64,5 +64,5 @@ def card_buttons(entry: Entry, follow_pk: int | None, followed: Collection[str])
         controls.button("Not relevant", "dislike", about),
     ]
     tags = [tag for tag in entry.card.tags[:_TAGS] if tag.slug not in followed][:_TAG_BUTTONS]
-    follow = [controls.button(f"+ {tag.name}", "follow", tag.name) for tag in tags]
+    follow = [controls.button(f"+ {tag.name}", "follow", f'"{tag.name}"') for tag in tags]
     return controls.actions((feedback if follow_pk else []) + follow)

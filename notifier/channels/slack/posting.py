@@ -5,6 +5,7 @@ knows that this one message, and no other, may or may not have arrived.
 """
 
 import time
+from copy import deepcopy
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, Protocol
@@ -51,8 +52,7 @@ class Progress:
 class Posting:
     def __init__(self, parcel: Parcel, layout: Layout, to: Destination, now: datetime) -> None:
         self._parcel, self._layout, self._to, self._now = parcel, layout, to, now
-        stored = dict(parcel.progress) or layout.plan._asdict()
-        self._at = Progress(**stored | {"parts": [list(part) for part in stored["parts"]]})
+        self._at = Progress(**deepcopy(dict(parcel.progress) or layout.plan._asdict()))
         self._pauses = 0
         self._bare = False  # Slack has refused the blocks of the next piece
 

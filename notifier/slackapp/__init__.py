@@ -1,0 +1,1 @@
+"""The Slack door: the slash command, buttons, modals and the App Home."""
