@@ -16,7 +16,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, ins
 
 from notifier.clock import day_of
 from notifier.errors import InputError
-from notifier.follows import following, subscribers
+from notifier.follows import following, slackchannels, subscribers
 from notifier.follows.file import Listed, read_follows
 from notifier.settings import Settings
 from notifier.store import locks, state, tables
@@ -77,6 +77,7 @@ def apply(
     conn: Connection, catalogue: Catalogue, listed: Sequence[Listed], now: datetime
 ) -> set[int]:
     """Bring these subscribers and their listed follows up to date, and return their pks."""
+    listed = slackchannels.by_id(conn, listed)
     pks = _apply_subscribers(conn, listed, now)
     wanted = {
         (pks[entry.channel, entry.address], following.key_of(spec)): spec
