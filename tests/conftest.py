@@ -7,10 +7,11 @@ import pytest
 
 from notifier.settings import Settings
 from notifier.store.schema import open_database
+from notifier.topics import catalogue
 from tests.servers import Postgres, Redis
 from tests.standins.mail import settings_from
 from tests.standins.smtp import SmtpStandIn
-from tests.world import World
+from tests.world import SUBJECTS, World
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 NOWHERE = "http://127.0.0.1:9"  # the discard port
@@ -94,20 +95,29 @@ def any_db(any_settings):
 
 
 @pytest.fixture
+def small_catalogue(monkeypatch):
+    """A few shipped topics, since learning all of them costs seconds per test."""
+    whole = catalogue.load()
+    names = (*SUBJECTS, "RL for Language Models", "Large Language Models", "Gaussian Splatting")
+    small = catalogue.Catalogue(filter(None, map(whole.find, names)))
+    monkeypatch.setattr(catalogue, "_shipped", lambda: small)
+
+
+@pytest.fixture
 def smtp():
     with SmtpStandIn() as server:
         yield server
 
 
 @pytest.fixture
-def world(settings, smtp):
+def world(settings, smtp, small_catalogue):
     """On SQLite, mailing to `smtp`."""
     with closing(World(settings_from(smtp.env, data_dir=settings.data_dir), smtp)) as made:
         yield made
 
 
 @pytest.fixture
-def any_world(any_settings, smtp):
+def any_world(any_settings, smtp, small_catalogue):
     """On each kind of database in turn."""
     place = {"data_dir": any_settings.data_dir, "database_url": any_settings.database_url}
     with closing(World(settings_from(smtp.env, **place), smtp)) as made:

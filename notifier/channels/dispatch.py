@@ -7,7 +7,8 @@ from contextlib import closing, nullcontext
 from typing import get_args
 
 from notifier.channels.base import Channel
-from notifier.channels.lane import DeliveryReport, Lane, resting
+from notifier.channels.breaker import resting
+from notifier.channels.lane import DeliveryReport, Lane
 from notifier.clock import Clock
 from notifier.digests import outbox
 from notifier.follows.subscribers import ChannelName

@@ -12,25 +12,23 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Row
 from sqlalchemy.exc import DBAPIError
 
 from notifier.channels.base import Channel, Parcel
+from notifier.channels.breaker import Breaker
 from notifier.channels.packing import Ended, Packer
 from notifier.clock import Clock
 from notifier.digests import outbox
 from notifier.digests.outcome import Outcome, Result
-from notifier.store import state
 from notifier.topics.library import Library
 
 log = logging.getLogger(__name__)
 
-_UNKNOWN_STREAK = 8  # so many in a row end the run: each one more could become a repeat
 _RECORD_PATIENCE = 30  # seconds; an outcome that is never recorded means a repeat
-_LONGEST_REST = timedelta(hours=24)
 _REPORTED = 20
 
 
@@ -46,17 +44,6 @@ class DeliveryReport:
         self.failed += other.failed
         self.errors += other.errors
         self.receipts += other.receipts
-
-
-def trouble_key(channel: str) -> str:
-    """State: {"detail", "until"} while the channel as a whole is failing."""
-    return f"trouble:{channel}"
-
-
-def resting(conn: Connection, channel: str, now: datetime) -> bool:
-    """Whether the provider has asked for a pause that is not over."""
-    until = state.get(conn, trouble_key(channel), {}).get("until")
-    return bool(until) and now < datetime.fromisoformat(until) <= now + _LONGEST_REST
 
 
 class Lane:
@@ -76,14 +63,12 @@ class Lane:
         self._results: queue.SimpleQueue[Ended] = queue.SimpleQueue()
         self._flying = 0
         self._next_send = time.monotonic()
-        self._unknowns = 0
-        self._halted = False
-        self._troubled = False
+        with self._db.read() as conn:
+            self._breaker = Breaker(conn, name)
 
     def run(self) -> DeliveryReport:
         with self._db.write() as conn:
             outbox.rewind(conn, self._name, self._clock())
-            self._troubled = bool(state.get(conn, trouble_key(self._name)))
         with ThreadPoolExecutor(self._channel.concurrency, self._name) as senders:
             try:
                 self._loop(senders)
@@ -94,7 +79,7 @@ class Lane:
 
     def _loop(self, senders: ThreadPoolExecutor) -> None:
         ended: list[Ended] = []
-        while not (self._halted or self._stop.is_set()):
+        while not (self._breaker.halted or self._stop.is_set()):
             room = self._room()
             try:
                 claimed, parcels = self._exchange(ended, room) if ended or room else (0, [])
@@ -113,8 +98,8 @@ class Lane:
         self._record(ended)
 
     def _width(self) -> int:
-        # A channel that failed as a whole gets one try, not a login storm.
-        return 1 if self._troubled else self._channel.concurrency
+        # A channel that failed as a whole is probed, and spared a storm of logins.
+        return 1 if self._breaker.probing else self._channel.concurrency
 
     def _room(self) -> int:
         free = max(self._width() - self._flying, 0)
@@ -133,12 +118,20 @@ class Lane:
         now = self._clock()
         with self._db.write() as conn:
             self._write(conn, ended, now)
-            rows = outbox.claim(conn, self._name, room, now, self._only) if room else []
+            rows = self._claim(conn, room, now) if room else []
             parcels, failed = self._packer.pack(conn, rows, now) if rows else ([], [])
             outbox.record(conn, failed, now)
         for _, outcome in failed:
             self._count(outcome)
         return len(rows), parcels
+
+    def _claim(self, conn: Connection, room: int, now: datetime) -> Sequence[Row[Any]]:
+        # What looks like the operator's error can be one recipient's, such as a policy block.
+        # Probing with the least tried messages keeps that one from stopping the rest.
+        only, skip, probing = self._only, self._breaker.blocked, self._breaker.probing
+        rows = outbox.claim(conn, self._name, room, now, only=only, skip=skip, least_tried=probing)
+        self._breaker.watch([row.pk for row in rows])
+        return rows
 
     def _send(self, row: Row[Any], parcel: Parcel) -> None:
         try:
@@ -157,15 +150,13 @@ class Lane:
                 ended.append(self._results.get_nowait())
         except queue.Empty:
             self._flying -= len(ended)
-        for _, outcome in ended:
+        for row, outcome in ended:
             self._count(outcome)
+            self._breaker.hear(row.pk, outcome)
         return ended
 
     def _count(self, outcome: Outcome) -> None:
         report = self._report
-        self._unknowns = self._unknowns + 1 if outcome.result == Result.UNKNOWN else 0
-        if outcome.result == Result.BLOCKED or self._unknowns >= _UNKNOWN_STREAK:
-            self._halted = True
         if outcome.result == Result.SENT:
             report.sent += 1
             if len(report.receipts) < _REPORTED:
@@ -189,11 +180,4 @@ class Lane:
 
     def _write(self, conn: Connection, ended: list[Ended], now: datetime) -> None:
         outbox.record(conn, ended, now)
-        results = {outcome.result: outcome for _, outcome in ended}
-        if cause := self._halted and (results.get(Result.BLOCKED) or results.get(Result.UNKNOWN)):
-            rest = min(cause.retry_after or 0, _LONGEST_REST.total_seconds())
-            until = (now + timedelta(seconds=rest)).isoformat() if rest else None
-            state.put(conn, trouble_key(self._name), {"detail": cause.detail, "until": until})
-        elif self._troubled and not self._halted and results.keys() - {Result.UNKNOWN}:
-            state.put(conn, trouble_key(self._name), {})
-            self._troubled = False
+        self._breaker.store(conn, now)

@@ -50,7 +50,7 @@ def _options(
 
 
 def run() -> None:
-    # Topics are small problems, for which threads in the numeric libraries cost more than they gain.
+    # Topics are small problems, on which the numeric libraries' threads only lose time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")  # a terminal may lack the Greek letters

@@ -192,9 +192,8 @@ def trending(limit: Limit = 15, now: Now = None, as_json: Json = False) -> None:
     for trend in trends:
         figures = trend.momentum
         change = "new" if figures.change_percent is None else f"+{figures.change_percent:.0f}%"
-        say(
-            f"{figures.sparkline}  {figures.previous:>5,} → {figures.recent:<5,} {change:>6}  {trend.name}"
-        )
+        counts = f"{figures.previous:>5,} → {figures.recent:<5,}"
+        say(f"{figures.sparkline}  {counts} {change:>6}  {trend.name}")
     return None
 
 

@@ -151,7 +151,9 @@ def _model(library: "Library") -> str:
 
 
 def _arxiv(library: "Library") -> str:
+    from notifier.sources.coverage import wanted
     from notifier.sources.ingest import probe
 
+    wanted(library.settings)  # names a wrong archive
     probe(library.settings, library.db)
     return "answers"

@@ -54,9 +54,8 @@ def tick_lines(report: "TickReport", settings: "Settings") -> list[str]:
     delivery = report.delivery
     if report.composed or delivery.sent or delivery.failed:
         failed = f"; {delivery.failed:,} failed" if delivery.failed else ""
-        lines.append(
-            f"Composed {wording.counted(report.composed, 'digest')}; sent {delivery.sent:,}{failed}."
-        )
+        composed = wording.counted(report.composed, "digest")
+        lines.append(f"Composed {composed}; sent {delivery.sent:,}{failed}.")
     folder = str(settings.data_dir / "outbox")
     if written := [receipt for receipt in delivery.receipts if receipt.startswith(folder)]:
         lines.append(f"Neither SMTP nor SendGrid is set, so mail was written to {folder}:")

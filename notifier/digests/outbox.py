@@ -62,11 +62,21 @@ def rewind(conn: Connection, channel: str, now: datetime) -> None:
 
 
 def claim(
-    conn: Connection, channel: str, count: int, now: datetime, only: Sequence[int] | None = None
+    conn: Connection,
+    channel: str,
+    count: int,
+    now: datetime,
+    *,
+    only: Sequence[int] | None = None,
+    skip: Sequence[int] = (),
+    least_tried: bool = False,
 ) -> Sequence[Row[Any]]:
     """Take due messages. One whose lease ran out may have been sent, which counts as a doubt."""
     o = outbox.c
-    due = select(o.pk).where(o.channel == channel, o.due_at <= now).order_by(o.due_at)
+    due = select(o.pk).where(o.channel == channel, o.due_at <= now)
+    due = due.order_by(o.claims, o.due_at) if least_tried else due.order_by(o.due_at)
+    if skip:
+        due = due.where(~one_of(conn, o.pk, skip))
     if only is not None:
         due = due.where(one_of(conn, o.pk, only))
     chosen = conn.scalars(due.limit(count).with_for_update(skip_locked=True)).all()
@@ -135,6 +145,8 @@ def _after_failure(row: Row[Any], outcome: Outcome, now: datetime) -> dict[str, 
     wait = outcome.retry_after
     if wait is None:
         wait = min(_FIRST_WAIT.get(result, 0) * 2 ** min(row.attempts, 10), _LONGEST_BACK_OFF)
+    elif wait < 1:
+        wait = 1
     due = now + timedelta(seconds=min(wait, _LONGEST_WAIT.total_seconds()))
     return values | {"state": State.PENDING, "due_at": due}
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
+from notifier.channels.breaker import trouble_key
 from notifier.channels.dispatch import CHANNELS
-from notifier.channels.lane import trouble_key
 from notifier.clock import day_of
 from notifier.digests.outbox import State
 from notifier.digests.standing import Standing, standings

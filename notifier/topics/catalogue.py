@@ -141,6 +141,7 @@ def _words(name: str) -> list[str]:
     return [w[:-3] + "y" if w[2:].endswith("ies") else _PLURAL.sub("", w) for w in words]
 
 
+@lru_cache(maxsize=50_000)
 def _key(name: str) -> str:
     return "".join(_words(name))
 

@@ -72,11 +72,22 @@ def test_an_operators_error_counts_against_nobody(world, smtp):
     smtp.decide = lambda step, *_: "550 5.7.1 Sender not verified" if step == "mail" else None
     world.tick()
     for day in range(1, 7):
-        assert world.tick(days=day).delivery.failed == 1  # one try, and no storm
+        assert world.tick(days=day).delivery.failed == 3  # a few probes, and no storm
     assert {(row.state, row.attempts) for row in rows(world)} == {("pending", 0)}
     assert world.subscriber().status == Status.ACTIVE
     smtp.decide = None
     assert len(world.sent(days=6)) == 41
+
+
+def test_recipients_that_look_like_an_operators_error_stop_nobody_else(world, smtp):
+    blocked = [f"blocked{n}@example.org" for n in range(5)]
+    smtp.decide = lambda step, to, _: "550 5.7.1 Relaying denied" if to in blocked else None
+    prepare(world, *blocked)
+    world.tick()
+    others = [f"reader{n}@example.org" for n in range(50)]
+    world.follows(*({"email": address, "topics": [DECODING]} for address in blocked + others))
+    world.tick()
+    assert sorted(mail.to for mail in world.mail()) == sorted(others)
 
 
 def test_a_mail_repeats_only_after_an_unknown_outcome_and_keeps_its_id(world, smtp):
