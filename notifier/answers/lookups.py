@@ -1,5 +1,6 @@
 """What answers read from the text index: who uses a word, and what else they say."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ from notifier.topics.window import Window
 ONCE = 0.33  # the index's value for one mention in an abstract of usual length
 SAMPLE = 200  # the papers from which a word's company is learned
 COMPANY = 100  # the words kept of it
+_HALF = np.uint64(32)  # a stem's key is its hash in the high half
 
 
 class Lookups:
@@ -55,18 +57,12 @@ class Lookups:
 
     def _company(self, stem: str) -> tuple[Keys, Floats]:
         """The words that are far more common beside this one than elsewhere, and how much so."""
-        values = self._window.scores(_keys([stem]), np.ones(1, np.float32))
+        values = self._window.scores({features.key(stem): 1.0})
         users = np.flatnonzero(values)
         if not len(users):
             return _keys([]), np.zeros(0, np.float32)
         sample = np.sort(users[np.argsort(-values[users], kind="stable")[:SAMPLE]])
-        texts = self._window.texts(sample)
-        stems = np.concatenate([text.stems for text in texts]).astype(np.uint64) << np.uint64(32)
-        lengths = np.concatenate([text.lengths for text in texts])
-        paper = np.repeat(np.arange(len(sample), dtype=np.uint64), lengths)
-        cells = np.sort((stems | paper)[np.concatenate([text.kinds for text in texts]) == 0])
-        once_each = cells[np.diff(cells, prepend=np.uint64(0)) > 0]
-        keys, together = np.unique(once_each >> np.uint64(32) << np.uint64(32), return_counts=True)
+        keys, together = self._stem_counts(sample)
         kept = (together > 1) & (keys != features.key(stem))
         keys, together = keys[kept], together[kept]
         share = self._window.frequencies(keys) / self.size
@@ -74,6 +70,20 @@ class Lookups:
         closeness = (lift * -np.log(np.clip(share, 1e-9, 1))).astype(np.float32)
         top = np.argsort(-lift * np.sqrt(together), kind="stable")[:COMPANY]
         return keys[top], closeness[top]
+
+    def _stem_counts(self, sample: Ints) -> tuple[Keys, Ints]:
+        """The stems in these papers of the window, and how many of the papers have each."""
+        rows = defaultdict(list)
+        for segment, row in self._window.papers(sample):
+            rows[segment].append(row)
+        found = []
+        for segment, own in rows.items():
+            text = segment.text(np.array(own))
+            known = segment.vocabulary(text.words)
+            paper = np.repeat(np.arange(len(own), dtype=np.uint64), text.lengths)
+            cells = np.sort((known.stems.astype(np.uint64) << _HALF | paper)[known.kinds == 0])
+            found.append(cells[features.changes(cells)] >> _HALF << _HALF)
+        return np.unique(np.concatenate(found), return_counts=True)
 
     def long_form(self, stem: str) -> list[str]:
         """The stems of what an acronym stands for; none for any other word."""

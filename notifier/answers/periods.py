@@ -21,9 +21,11 @@ _COUNTS |= {"a": 1, "couple of": 2, "couple": 2, "few": 3, "several": 4}
 _LENGTHS = {"day": 1, "week": 7, "fortnight": 14, "month": 30, "quarter": 91, "year": 365}
 
 _MONTH = "|".join([*_MONTHS, "Sept", *(name[:3] for name in _MONTHS)])
+_NAMES_MONTH = re.compile(_MONTH, re.IGNORECASE)
 _COUNT = rf"\d{{1,4}}|{'|'.join(_COUNTS)}"
 _YEAR = r"(?:199|20\d)\d"
 _NTH = r"\d\d?(?:st|nd|rd|th)?"
+_NOUN = re.compile(r" (?!papers|was|is|has|does|this)[a-z]+s\b")
 _OWNER = r"(?:['’]s)?"
 # Each of these names a run of days, which "since" or "before" can turn into another.
 _SPAN = (
@@ -53,7 +55,7 @@ def spelled(day: date) -> str:
 def split_period(question: str, today: date) -> tuple[Period | None, str]:
     """The period that a question names, if any, and the question without those words."""
     for pattern, read in _RULES:
-        for found in re.finditer(pattern, question, re.IGNORECASE):
+        for found in re.finditer(pattern, question, re.IGNORECASE | re.ASCII):
             try:
                 period = read(found, today)
             except ValueError:
@@ -117,10 +119,13 @@ def _span(text: str, today: date) -> tuple[date, date]:
 
 
 def _between(found: re.Match[str], today: date) -> Period:
-    one, other = _span(found[1], today), _span(found[2], today)
-    if one[0] > other[1] and not re.search(_YEAR, found[0]):  # "June to December", asked in July
-        other = _span(f"{found[2]} {one[0].year}" if found[2].isalpha() else found[2], today)
-    return Period(min(one[0], other[0]), max(one[1], other[1]))
+    last = _span(found[2], today)
+    if re.search(_YEAR, found[2]):  # "May and June 2025"
+        first = _span(found[1], last[1] if _NAMES_MONTH.search(found[1]) else today)
+    elif (first := _span(found[1], today))[0] > last[1] and _NAMES_MONTH.search(found[2]):
+        # "June to August", asked in July, does not mean last year's August.
+        last = _span(found[2], date(first[0].year, 12, 31))
+    return Period(min(first[0], last[0]), max(first[1], last[1]))
 
 
 def _rolling(found: re.Match[str], today: date) -> Period:
@@ -134,34 +139,31 @@ def _rolling(found: re.Match[str], today: date) -> Period:
 
 def _relative(found: re.Match[str], today: date) -> Period | None:
     word, (first, last) = (found["word"] or "in").lower(), _span(found["span"], today)
-    if found["span"].isdigit() and first > today:  # "in 2048 steps", "the climate in 2050"
+    before_noun = _NOUN.match(found.string, found.end())
+    if found["span"].isdigit() and (first > today or before_noun):  # "in 2050", "in 2000 steps"
+        return None
+    if found["span"] in ("MAR", "DEC", "OCT", "SEP") and not found.string.isupper():  # acronyms
         return None
     if word in ("since", "after"):
-        return Period(first if word == "since" else last + _DAY, max(today, last + _DAY))
+        first = first if word == "since" else last + _DAY
+        return Period(first, max(today, first))
     if word in ("before", "until"):
         return Period(None, first - _DAY if word == "before" else last)
     return Period(first, last)
 
 
 _UNIT = rf"(?P<unit>hour|{'|'.join(_LENGTHS)})s?\b{_OWNER}"
+_ROLLING = rf"(?:past|the last|recent|last(?= (?:{_COUNT}) ))(?: (?P<count>{_COUNT}))? {_UNIT}"
+_LEADING = "since|after|before|until|in|during|from|on|for|of"
+# These need no word such as "in" before them. "Today's models" is not about today.
+_PLAIN = (
+    rf"(?:this|last|previous) (?:week|month|year)|last (?:{_MONTH}|{'|'.join(_WEEKDAYS)})"
+    rf"|yesterday|today(?!['’]s (?!papers|new))|(?:{_COUNT}) (?:day|week|month)s? ago"
+    rf"|{_YEAR}-\d\d-\d\d|(?:{_NTH} )?(?:{_MONTH})(?: {_NTH},?)? {_YEAR}"
+)
 _RULES: list[tuple[str, Callable[[re.Match[str], date], Period | None]]] = [
-    (rf"\b(?:between|from) ({_SPAN}) (?:and|to|until|through) ({_SPAN})", _between),
-    # "The last week" is seven days, while "last week" is the calendar's.
-    (
-        rf"\b(?:past|the last|recent|last(?= (?:{_COUNT}) ))"
-        rf"(?: (?P<count>{_COUNT}))? {_UNIT}",
-        _rolling,
-    ),
-    (
-        rf"\b(?P<word>since|after|before|until|in|during|from|on|for|of) "
-        rf"(?P<span>{_SPAN})(?!['’-])",
-        _relative,
-    ),
-    (
-        # "Today's models" is not about today.
-        rf"(?P<word>)\b(?P<span>(?:this|last|previous) (?:week|month|year|{_MONTH}|"
-        rf"{'|'.join(_WEEKDAYS)})|yesterday|today(?!['’]s (?!papers|news|new))"
-        rf"|(?:{_COUNT}) (?:day|week|month)s? ago|{_YEAR}-\d\d-\d\d|(?:{_MONTH}) {_YEAR})\b{_OWNER}",
-        _relative,
-    ),
+    (rf"\b(?:between|from|in) ({_SPAN}) (?:and|or|to|until|through) ({_SPAN})", _between),
+    (rf"\b{_ROLLING}", _rolling),  # "The last week" is seven days; "last week" is the calendar's.
+    (rf"\b(?P<word>{_LEADING}) (?P<span>{_SPAN})(?!['’-])", _relative),
+    (rf"\b(?P<word>)(?P<span>{_PLAIN})\b{_OWNER}", _relative),
 ]

@@ -1,7 +1,7 @@
 """Ranking a topic's papers against a question.
 
 A paper scores for the question's words, for their synonyms, and for the company that those words
-keep in other papers: "mammogram" finds a paper that says only "breast cancer screening".
+keep in other papers: "mammogram" favours a paper that speaks of tumour screening.
 """
 
 from collections.abc import Sequence

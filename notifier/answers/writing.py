@@ -105,7 +105,7 @@ def _unmarked(sentence: str, ids: Collection[str]) -> str:
 
     text = re.sub(r"\([ ,;]*\)|\[[ ,;]*\]|<>", "", _MARKED.sub(replace, sentence))
     text = re.sub(r"[ ,]+(?=[.,;](?: |$))", "", " ".join(text.split()))
-    # Taking things out may have joined the halves of a link.
-    while (shorter := _LINK.sub("", text)) != text:
+    # Taking things out may have joined the halves of a link or an id.
+    while (shorter := PAPER_ID.sub(lambda m: m[0] * (m[1] in ids), _LINK.sub("", text))) != text:
         text = shorter
     return text.strip()
