@@ -37,7 +37,7 @@ def notifier_json(*args, **options):
 
 
 class Process:
-    """In its own process group. Leaving the context kills what is left, and prints its log."""
+    """In its own process group. Leaving the context kills what is left; a failure shows the log."""
 
     def __init__(self, *command, env=None):
         self._log = tempfile.NamedTemporaryFile("w+")  # noqa: SIM115
@@ -52,9 +52,10 @@ class Process:
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, failure, *_):
         self.kill()
-        print(self.log[-6000:])
+        if failure:
+            print(self.log[-6000:])
         self._log.close()
 
     @property

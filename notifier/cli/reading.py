@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -91,7 +91,7 @@ def search(
         with library.db.read() as conn:
             papers = by_pk(conn, (hit.pk for hit in found))
         _advise(library, spec.name, any(hit.matched for hit in found))
-    rows = [
+    rows: list[dict[str, Any]] = [
         {
             "id": paper.id,
             "title": readable(paper.title),

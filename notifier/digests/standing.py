@@ -36,7 +36,7 @@ def standings(conn: Connection, batch: Sequence[Subscriber], now: datetime) -> l
     sent = {pk: at for pk, at in conn.execute(delivered.where(theirs, o.state == State.SENT))}  # noqa: C416
     newest = select(o.subscriber_pk, o.state, o.detail, o.due_at, o.created_at).join(subscribers)
     rows = conn.execute(newest.where(theirs, o.period == subscribers.c.digests))
-    latest = {row.subscriber_pk: row for row in rows}
+    latest: dict[int, Any] = {row.subscriber_pk: row for row in rows}
     quiet = _quiet(conn, now)
     return [
         Standing(
