@@ -13,6 +13,7 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from notifier.clock import Clock
 from notifier.errors import InputError
+from notifier.slackapp import door as slack
 from notifier.topics.library import Library
 from notifier.web import account, asking, browsing, joining, machines, reading, unsubscribe
 from notifier.web.catchup import CatchUp
@@ -38,6 +39,7 @@ def create_app(library: Library, clock: Clock) -> FastAPI:
     app.state.site = site
     for door in (machines, browsing, asking, joining, account, reading, unsubscribe):
         app.include_router(door.router)
+    app.include_router(slack.router(library, clock))
     for kind in (HTTPException, InputError):
         app.add_exception_handler(kind, _problem)
     app.add_exception_handler(account.SignedOut, _signed_out)
