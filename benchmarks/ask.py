@@ -66,6 +66,8 @@ def answerable(library: Library, chosen: Questions, kind: str, verbose: bool) ->
     print(f"  right paper in the first five citations: {hits} ({hits / count:.0%})")
     print(f"  right paper first: {places.count(1)}; among the topic's papers at all: {inside}")
     print(f"  question's stems that its title or abstract has: {mean(overlaps):.0%} on average")
+    close = [bool(place) for place, share in zip(places, overlaps, strict=True) if share >= 0.5]
+    print(f"  in the first five when that is half or more: {sum(close)} of {len(close)}")
     print(f"  {dict(verdicts.most_common())}")
     return hits / count
 
@@ -81,14 +83,16 @@ def unanswerable(library: Library, chosen: Questions, verbose: bool) -> None:
 
 
 def speed(library: Library) -> None:
-    print(f"Median CPU time of 3, warm, on a topic of {len(search.find(library, BROAD)):,} papers")
+    print(
+        f"CPU time, first and median of 3 more, on a topic of {len(search.find(library, BROAD)):,} papers"
+    )
     for question in TIMED:
         times = []
-        for _ in range(3):
+        for _ in range(4):
             start = time.process_time()
             ask(library, BROAD, question, NOW)
             times.append(time.process_time() - start)
-        print(f"  {median(times):.2f} s  {question}")
+        print(f"  {times[0]:.2f} s  {median(times[1:]):.2f} s  {question}")
 
 
 def _verdict(answer: Answer) -> str:

@@ -159,7 +159,7 @@ _LEADING = "since|after|before|until|in|during|from|on|for|of"
 _PLAIN = (
     rf"(?:this|last|previous) (?:week|month|year)|last (?:{_MONTH}|{'|'.join(_WEEKDAYS)})"
     rf"|yesterday|today(?!['’]s (?!papers|new))|(?:{_COUNT}) (?:day|week|month)s? ago"
-    rf"|{_YEAR}-\d\d-\d\d|(?:{_NTH} )?(?:{_MONTH})(?: {_NTH},?)? {_YEAR}"
+    rf"|{_YEAR}-\d\d-\d\d|(?:{_NTH} (?:{_MONTH})|(?:{_MONTH})(?: {_NTH},?)?) {_YEAR}"
 )
 _RULES: list[tuple[str, Callable[[re.Match[str], date], Period | None]]] = [
     (rf"\b(?:between|from|in) ({_SPAN}) (?:and|or|to|until|through) ({_SPAN})", _between),

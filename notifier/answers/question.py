@@ -15,7 +15,8 @@ from notifier.topics import words
 MAX_QUESTION = 500  # characters
 
 PAPER_ID = re.compile(
-    r"(?<![\w.])(\d{4}\.\d{4,5}|[a-z]+(?:-[a-z]+)?/\d{7})(?:v\d+)?(?!\d)", re.ASCII
+    r"(?<!\w)(?<!\d\.)(\d\d(?:0[1-9]|1[0-2])\.\d{4,5}|[a-z]+(?:-[a-z]+)?/\d{7})(?:v\d+)?(?!\d)",
+    re.ASCII,
 )
 
 # Words that frame a question and say nothing of its subject.

@@ -1,19 +1,21 @@
 """Finding the papers of a topic that bear on a question, and what to quote from each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from notifier.answers import quoting
 from notifier.answers.periods import Period, spelled
 from notifier.answers.question import Question
 from notifier.papers.paper import Paper
 from notifier.store import papers as paper_store
+from notifier.store import state
 from notifier.store.sql import one_of
 from notifier.store.tables import papers
-from notifier.topics import search
+from notifier.topics import registry, search
 from notifier.topics.library import Library
 from notifier.topics.spec import TopicSpec
 
@@ -25,6 +27,8 @@ NEAR_BEST = 0.5  # a paper with less of the best one's score would be padding
 LATEST = timedelta(days=7)  # what "new" means when no period is named
 OPENINGS = 200  # the papers in which a definition of the topic is looked for
 NO_DIRECT_ANSWER = "I found no direct answer"
+
+Days = Mapping[int, date]  # the day of each of a topic's papers by its pk, best match first
 
 
 class Retrieved(NamedTuple):
@@ -40,11 +44,17 @@ def retrieve(
     today: date,
 ) -> Retrieved:
     """`names` are the stems of each of the topic's names."""
-    period = question.period
-    since, until = period or (None, today)
-    pks = [hit.pk for hit in search.find(library, spec, since=since, until=min(until, today))]
+    with library.db.read() as conn:
+        rev = state.counter(conn, paper_store.REV)
+    days = _topic_days(library, spec, today, (rev, registry.resolved(spec, library.catalogue)))
+    if not days:
+        return Retrieved("There are no papers on this topic yet, so they hold no answer.")
+    pks = _within(days, question.period) if question.period else list(days)
     if not pks:
-        return _no_papers(library, spec, period, today)
+        return Retrieved(
+            f"There are no papers on this topic {question.period}. The stored ones run from "
+            f"{spelled(min(days.values()))} to {spelled(max(days.values()))}."
+        )
     if question.ids:
         return _named(library, question, pks)
     if question.terms:
@@ -53,17 +63,22 @@ def retrieve(
         openings = ((p, quoting.definition(p, names)) for p in _load(library, pks[:OPENINGS]))
         if found := [(paper, quote) for paper, quote in openings if quote]:
             return Retrieved("How the papers put it:", found[:3])
-    return _overview(library, period, pks)
+    return _overview(library, question.period, days)
 
 
-def _no_papers(library: Library, spec: TopicSpec, period: Period | None, today: date) -> Retrieved:
-    if period and (earlier := [hit.pk for hit in search.find(library, spec, until=today)]):
-        first, last = _days(library, earlier)
-        return Retrieved(
-            f"There are no papers on this topic {period}. "
-            f"The stored ones run from {spelled(first)} to {spelled(last)}."
-        )
-    return Retrieved("There are no papers on this topic yet, so they hold no answer.")
+@lru_cache(maxsize=16)
+def _topic_days(library: Library, spec: TopicSpec, today: date, _version: object) -> Days:
+    """Matching a broad topic costs more than all the rest, and people ask several questions."""
+    pks = [hit.pk for hit in search.find(library, spec, until=today)]
+    with library.db.read() as conn:
+        rows = conn.execute(select(papers.c.pk, papers.c.day).where(one_of(conn, papers.c.pk, pks)))
+        days = {pk: day for pk, day in rows}  # noqa: C416
+    return {pk: days[pk] for pk in pks if pk in days}
+
+
+def _within(days: Days, period: Period) -> list[int]:
+    since, until = period.since or date.min, period.until
+    return [pk for pk, day in days.items() if since <= day <= until]
 
 
 def _named(library: Library, question: Question, pks: Sequence[int]) -> Retrieved:
@@ -95,14 +110,10 @@ def _searched(library: Library, question: Question, pks: Sequence[int]) -> Retri
     )
 
 
-def _overview(library: Library, period: Period | None, pks: Sequence[int]) -> Retrieved:
-    if period is None:
-        last = _days(library, pks)[1]
-        period = Period(last - LATEST + timedelta(days=1), last)
-        with library.db.read() as conn:
-            lately = one_of(conn, papers.c.pk, pks) & (papers.c.day >= period.since)
-            recent = set(conn.scalars(select(papers.c.pk).where(lately)))
-        pks = [pk for pk in pks if pk in recent]
+def _overview(library: Library, period: Period | None, days: Days) -> Retrieved:
+    last = max(days.values())
+    period = period or Period(last - LATEST + timedelta(days=1), last)
+    pks = _within(days, period)
     lead = f"This topic has {len(pks):,} paper{'s' * (len(pks) != 1)} {period}"
     lead += f". The {MAX_PAPERS} closest to it:" if len(pks) > MAX_PAPERS else ":"
     return Retrieved(lead, [(p, quoting.main_claim(p)) for p in _load(library, pks[:MAX_PAPERS])])
@@ -111,13 +122,6 @@ def _overview(library: Library, period: Period | None, pks: Sequence[int]) -> Re
 def _scope(pks: Sequence[int], period: Period | None) -> str:
     count = "one paper" if len(pks) == 1 else f"{len(pks):,} papers"
     return f"this topic's {count} {period or ''}".rstrip()
-
-
-def _days(library: Library, pks: Sequence[int]) -> tuple[date, date]:
-    with library.db.read() as conn:
-        ends = select(func.min(papers.c.day), func.max(papers.c.day))
-        first, last = conn.execute(ends.where(one_of(conn, papers.c.pk, pks))).one()
-    return first, last
 
 
 def _load(library: Library, pks: Sequence[int]) -> list[Paper]:

@@ -26,10 +26,10 @@ _ARXIV_LINK = re.compile(rf"(?:https?://)?(?:www\.)?arxiv\.org/\w+/{PAPER_ID.pat
 _MARKDOWN_LINK = re.compile(r"!?\[([^\[\]]{0,300})\]\((?:[^()\s]|\([^()\s]*\)){0,500}\)")
 # Chat clients make links of bare host names and mail addresses too.
 _LINK = re.compile(
-    r"(?i)(?<![\w.@-])(?:(?:[a-z][\w+-]*://|www\.|(?:mailto|javascript|data):(?=\S))[^\s<>\[\]]*"
+    r"(?i)(?<![\w-])(?<!\w\.)(?:(?:[a-z][\w+-]*://|www\.|(?:mailto|javascript|data):(?=\S))[^\s<>\[\]]*"
     r"|[\w.+-]+@[\w-]+\.[\w.-]+|(?:[\w-]+\.)+(?:[a-z]{2,}/[^\s<>\[\]]*"
     r"|(?-i:com|org|net|edu|gov|info|io|ai|co|dev|app|xyz|ly|me|ru|cn|uk|de)\b))(?<![.,;:!?)])"
-    r"|://"
+    r"|://|\bwww\."
 )
 _ONE = rf"(?i:arxiv:? ?)?{PAPER_ID.pattern}"
 _CITATION = re.compile(rf"[\[(【] ?{_ONE}(?:(?:[,;]| and|, and) ?{_ONE})* ?[\])】]|{_ONE}")
