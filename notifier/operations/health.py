@@ -5,6 +5,8 @@ from datetime import UTC, date, datetime, timedelta
 
 from sqlalchemy import Connection, func, select
 
+from notifier.channels.dispatch import CHANNELS
+from notifier.channels.breaker import trouble_key
 from notifier.digests.outbox import State
 from notifier.follows.sync import FILE
 from notifier.store import state
@@ -75,9 +77,15 @@ def _polls(conn: Connection, now: datetime) -> str | None:
 
 
 def _queue(conn: Connection, now: datetime) -> str | None:
-    if (oldest := oldest_queued(conn)) and now - oldest > QUEUE_AGE:
-        return f"A message has been queued since {_utc(oldest)}."
-    return None
+    o, late = outbox.c, now - QUEUE_AGE
+    if (oldest_queued(conn) or now) >= late:
+        return None
+    # A digest that a resume has just released is old, yet nothing is holding it up.
+    failing = [name for name in CHANNELS if state.get(conn, trouble_key(name))]
+    held_up = (o.attempts > 0) | (o.doubts > 0) | (o.due_at < late) | o.channel.in_(failing)
+    queued = o.state.in_((State.PENDING, State.SENDING)) & (o.created_at < late)
+    oldest = conn.scalar(select(o.created_at).where(queued, held_up).order_by(o.pk).limit(1))
+    return f"A message has been queued since {_utc(oldest)}." if oldest else None
 
 
 def _follows_file(conn: Connection, now: datetime) -> str | None:
