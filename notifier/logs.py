@@ -14,10 +14,12 @@ from notifier.settings import Settings
 _MASK = "***"
 _SECRET_SHAPES = re.compile(
     r"(?<=://)[^/\s:@]*:[^\s]*(?=@)"  # a URL's user and password
+    r"|(?<=[?&]password=)[^\s&]+"
     r"|(?<=hooks\.slack\.com/)\S+"
     r"|\b(?:xox[a-z]|xapp)-[\w-]+|\bSG\.[\w.-]{16,}"
     r"|\b1\.[0-9a-f]+\.[\w.-]+\.[\w-]{43}"  # a signed link's token
 )
+_CONTROL = dict.fromkeys({*range(32), *range(127, 160), 0x2028, 0x2029} - {9, 10}, " ")
 # At debug level these log whole requests, with keys, addresses and message text.
 _TALKATIVE = ("python_http_client", "slack_sdk", "slack_bolt", "urllib3", "filelock", "arxiv")
 _CHATTY = ("alembic", "celery.app.trace", "celery.worker.strategy", "celery.beat")
@@ -54,10 +56,12 @@ class Formatter(logging.Formatter):
         level = record.levelname.lower()
         if self._json:
             entry = {"time": time, "level": level, "logger": record.name, "message": message}
-            return json.dumps(entry | fields | ({"exception": trace} if trace else {}))
+            others = {key: value for key, value in fields.items() if key not in entry}
+            return json.dumps(entry | others | ({"exception": trace} if trace else {}))
         pairs = "".join(f" {key}={value}" for key, value in fields.items())
         # Further lines are indented, so that text from outside cannot pass for an entry.
-        return f"{time} {level:<7} {message}{pairs}\n{trace}".rstrip().replace("\n", "\n    ")
+        text = f"{time} {level:<7} {message}{pairs}\n{trace}".translate(_CONTROL)
+        return text.rstrip().replace("\n", "\n    ")
 
 
 def configure(settings: Settings) -> None:

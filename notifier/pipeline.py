@@ -16,6 +16,7 @@ from notifier.follows import subscribers
 from notifier.follows.sync import SyncReport, sync
 from notifier.operations.alerts import watch
 from notifier.operations.health import LAST_TICK
+from notifier.operations.pruning import prune
 from notifier.progress import Progress, silent
 from notifier.sources import affiliations, history, ingest, lookup
 from notifier.sources.ingest import IngestReport
@@ -75,6 +76,7 @@ def finish_tick(library: Library, clock: Clock) -> None:
     with library.db.write() as conn:
         state.put(conn, LAST_TICK, clock().isoformat())
     watch(library, clock)
+    prune(library, clock())
 
 
 def send_now(library: Library, clock: Clock, subscriber_pk: int) -> tuple[int, DeliveryReport]:

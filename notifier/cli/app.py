@@ -7,7 +7,19 @@ from typing import Annotated
 import typer
 
 from notifier import __version__
-from notifier.cli import ask, demo, people, reading, running, setup, slack, status
+from notifier.cli import (
+    ask,
+    backups,
+    deliveries,
+    demo,
+    people,
+    reading,
+    running,
+    setup,
+    slack,
+    status,
+    subscribers,
+)
 from notifier.cli.common import Now, say, shared_options, warn
 from notifier.errors import InputError, NotifierError
 
@@ -25,11 +37,14 @@ _PANELS = {
         ask.ask,
     ),
     "Subscribers": (people.preview, people.why, people.feedback),
+    "Maintain": (backups.backup, backups.restore),
 }
 for panel, commands in _PANELS.items():
     for command in commands:
         app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
 app.add_typer(slack.app, name="slack", rich_help_panel="Set up")
+app.add_typer(subscribers.app, name="subscribers", rich_help_panel="Subscribers")
+app.add_typer(deliveries.app, name="deliveries", rich_help_panel="Maintain")
 
 
 def _print_version(asked: bool) -> None:

@@ -6,6 +6,7 @@ from notifier.channels.dispatch import deliver
 from notifier.clock import Clock
 from notifier.digests.outbox import add_notice
 from notifier.digests.views import Notice
+from notifier.errors import InputError
 from notifier.follows.addresses import email_address, slack_target
 from notifier.follows.subscribers import ChannelName
 from notifier.operations.health import LAST_TICK, health
@@ -26,12 +27,17 @@ def watch(library: Library, clock: Clock) -> None:
     problems = health(library, clock()).problems
     if not started or bool(problems) == bool(changes % 2):
         return
+    try:
+        destination = _destination(operator)
+    except InputError as error:  # which must not fail the tick
+        log.error("No alert can be sent. NOTIFIER_ALERT_TO: %s", error)
+        return
     with library.db.write() as conn:
         if state.advance(conn, _CHANGES, 0) != changes:
             return  # another process has just said so
         state.advance(conn, _CHANGES)
-        pk = add_notice(conn, *_destination(operator), _notice(problems), clock())
-    log.warning(" ".join(problems) or "The service has recovered.")
+        pk = add_notice(conn, *destination, _notice(problems), clock())
+    log.warning("%s", " ".join(problems) or "The service has recovered.")
     deliver(library, clock, only=[pk])
 
 

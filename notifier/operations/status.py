@@ -40,7 +40,9 @@ def status(library: Library, now: datetime) -> dict[str, Any]:
             "topic_errors": {spec["name"]: error for spec, error in conn.execute(failing)},
             "queue": queue_counts(conn) | {"oldest": oldest_queued(conn)},
             "channel_errors": channel_errors(conn),
-            "subscribers": [_as_json(standing) for standing in everyone_standing(conn, now)],
+            "subscribers": [
+                standing_as_json(standing) for standing in everyone_standing(conn, now)
+            ],
         }
 
 
@@ -60,7 +62,7 @@ def everyone_standing(conn: Connection, now: datetime) -> Iterator[Standing]:
         yield from standings(conn, batch, now)
 
 
-def _as_json(standing: Standing) -> dict[str, Any]:
+def standing_as_json(standing: Standing) -> dict[str, Any]:
     subscriber = standing.subscriber
     return {
         "name": subscriber.name,
