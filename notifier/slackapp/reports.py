@@ -4,7 +4,7 @@ import re
 
 from notifier.answers.ask import ask as answer_about
 from notifier.channels import wording
-from notifier.channels.lane import trouble_key
+from notifier.channels.breaker import trouble_key
 from notifier.channels.slack import cards, controls
 from notifier.channels.slack.blocks import context, escape, link, section, sections
 from notifier.clock import day_of
