@@ -37,7 +37,7 @@ def _long_form(short: str, before: list[str]) -> str | None:
 
 
 def _spells(letters: str, parts: list[str]) -> bool:
-    """Whether each word but the stopwords gives its initial, and perhaps later letters, in order."""
+    """Whether the words give these letters in order, each but the stopwords its initial."""
     if not parts:
         return not letters
     word, rest = parts[0], parts[1:]

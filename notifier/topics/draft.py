@@ -18,7 +18,7 @@ def powers(readings: list[Reading]) -> Values:
         row[at : at + len(reading)] = [facet.weight for facet in reading]
         row /= row.sum()
         at += len(reading)
-    return np.rint(FULL * shares).astype(np.uint8)  # type: ignore[no-any-return]
+    return np.ceil(FULL * shares).astype(np.uint8)
 
 
 @dataclass(slots=True)
@@ -37,7 +37,7 @@ class Draft:
     def finish(self) -> Model:
         facets = [facet for reading in self.readings for facet in reading]
         rows = [facet.evidence for facet in facets] + self.rows
-        core = [key for facet in facets for key in facet.core]
+        core = [key for facet in facets for key in (*facet.link, *facet.core)]
         sayable = list(dict.fromkeys(core + self.reasons + [k for f in facets for k in f.evidence]))
         keys = list(dict.fromkeys(sayable + [key for row in self.rows[:1] for key in row]))
         places = {key: place for place, key in enumerate(keys)}

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 Keys = NDArray[np.uint64]
 Ints = NDArray[np.int64]
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.uint16]
 Values = NDArray[np.uint8]
@@ -43,13 +43,15 @@ def pair(first: str, second: str) -> int:
 
 
 def kinds(keys: Keys) -> Keys:
-    return np.minimum(keys & np.uint64(0xFFFFFFFF), PAIR)
+    return (keys & np.uint64(0xFFFFFFFF)).clip(max=PAIR)
 
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """The ranges start..start+length, joined."""
     ends = np.cumsum(lengths)
-    return np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1] if len(ends) else 0)
+    places = np.repeat(starts - ends + lengths, lengths)
+    places += np.arange(len(places))
+    return places
 
 
 def changes(ordered: NDArray[Any]) -> Mask:
@@ -104,7 +106,8 @@ def invert(text: Text, vocabulary: Vocabulary) -> Postings:
     cells >>= 16
     starts = np.flatnonzero(changes(cells))
     high, low = (hashes[r].astype(np.uint64) for r in np.divmod(cells[starts], 1 << _RANK_BITS))
-    return Postings(high << np.uint64(32) | low, np.append(starts, len(rows)), rows, values)
+    keys = high << np.uint64(32) | low
+    return Postings(keys, np.append(starts, len(rows)), rows, values.astype(np.uint8))
 
 
 def _cells(text: Text, vocabulary: Vocabulary, stems: Ints, forms: Ints) -> Ints:

@@ -17,11 +17,12 @@ from notifier.topics.window import Paper, Part, Window, find
 SEEDS = 30
 FEWEST_SEEDS = 3
 SEED_NAMING = 0.33  # the least name score of a seed: more than one mention in passing
-SEED_RATIO = 0.55  # and its least share of the score of the five best papers
+SEED_RATIO = 0.5  # and its least share of the score of the five best papers
 NAMING = 0.25  # the name score that makes a match when there is nothing to learn from
 CUT = 0.58  # the share of the seeds' usual score that makes a match
 EXAMPLE_WEIGHT = 0.8  # of all the examples, beside 1 for the other seeds
-RELATED = 0.3  # a term stands in for a facet if this share of its papers name the facet
+RELATED = 0.2  # a term stands in for a facet if this share of its papers name the facet
+MOST_REQUIRED = 4  # facets
 REASONS = 40
 MOST_READINGS = 8
 MOST_JUDGED = 25  # of the examples, the liked and the disliked, the last so many are learned from
@@ -71,9 +72,11 @@ def _naming(window: Window, readings: list[Reading]) -> Floats:
     """How fully each of the window's papers names any of these."""
     naming = np.zeros(window.size, np.float32)
     for reading in readings:
-        evidence = np.array([window.scores(facet.evidence) for facet in reading])
-        rows = np.flatnonzero(evidence[: 1 + len(reading) // 2].any(axis=0))
-        own = model.name_score(powers([reading]), evidence[:, rows])
+        rows = np.flatnonzero(
+            window.having([k for f in reading[: (len(reading) + 1) // 2] for k in f.evidence])
+        )
+        evidence = np.array([window.scores(facet.evidence)[rows] for facet in reading])
+        own = model.name_score(powers([reading]), evidence)
         naming[rows] = np.maximum(naming[rows], own)
     return naming
 
@@ -115,7 +118,7 @@ def _add_profile(draft: Draft, window: Window, found: Profile, shares: Floats) -
     held = [[found.share_with(facet.core) for facet in reading] for reading in draft.readings]
     best = max(range(len(held)), key=lambda n: round(min(held[n]), 1), default=None)
     facets = [] if best is None else zip(draft.readings[best], held[best], strict=True)
-    groups = [window.having(facet.core) for facet, share in facets if share >= 0.5][:8]
+    groups = [window.having(facet.core) for facet, share in facets if share >= 0.5][:MOST_REQUIRED]
     rows = found.weights[None]
     stands_in = np.ones(len(found.keys), np.bool_)
     if groups:

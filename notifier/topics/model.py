@@ -13,10 +13,12 @@ import numpy as np
 from notifier.topics.features import FULL, Floats, Keys, Values
 from notifier.topics.overrides import Overrides
 
-FORMAT = 2
+FORMAT = 3
 KIN_FEATURES = 24
 
 FLOOR = 0.1  # what a facet counts for without any evidence, so that rankings go on below the cut
+MISSING = 4.0
+DWELLING = 0.5  # this much evidence of every facet, about three mentions, makes a match
 NAME_POWER = 0.15
 WEAKEST_POWER = 0.5
 
@@ -94,8 +96,11 @@ class Model:
 def name_score(readings: Values, evidence: Floats) -> Floats:
     """How fully papers name the topic, from 0 to 1: a geometric mean over the best reading."""
     logs = np.rint(np.log(np.minimum(evidence, 1) + FLOOR) * 1024)
-    best: Floats = (readings @ logs).max(axis=0, initial=-1e7)
-    return np.maximum(np.exp(best / (1024 * FULL)) - FLOOR, 0)
+    mean: Floats = np.exp(readings @ logs / (1024 * FULL)) - FLOOR
+    # Lacking a facet altogether is grave in a name of two, and usual in a sentence.
+    own = np.sign(readings, dtype=np.float32)
+    mean *= np.exp(own @ (evidence == 0) * (-MISSING / own.sum(axis=1, keepdims=True) ** 2))
+    return mean.max(axis=0, initial=0)  # type: ignore[no-any-return]
 
 
 def learned_score(evidence: Floats, named: Floats) -> Floats:
@@ -111,15 +116,17 @@ def strength(model: Model, values: Values) -> Floats:
     named = model.readings.shape[1]
     evidence = (model.weights @ values[:width].astype(np.float32)) * model.scales[:rows, None]
     name = name_score(model.readings, evidence[:named])
-    total = name * model.name_gain
+    total: Floats = name * model.name_gain
     if rows > named:
         total += learned_score(evidence[named:], name) * model.profile_gain
-    anchored = model.anchors @ values[: len(model.anchors)].astype(np.float32) > 0
-    total = np.where(anchored, total, np.minimum(total, 0.9 + total / (10 + 10 * total)))
 
+    # However unlike the seeds, a paper matches if its title names the topic or it dwells on it.
     titled = (values[: model.clauses.shape[1]] & 1).astype(np.float32)
     unmet = model.plain @ (model.clauses @ titled == 0).astype(np.float32)
-    total = np.where(unmet.all(axis=0), total, np.maximum(total, 1 + total / 100))
+    thin = model.readings @ (evidence[:named] < DWELLING).astype(np.float32)
+    total = np.where((unmet * thin).all(axis=0), total, np.maximum(total, 1 + total / 100))
+    anchored = model.anchors @ values[: len(model.anchors)].astype(np.float32)
+    total = np.where(anchored, total, np.minimum(total, 0.9 + total / (10 + 10 * total)))
     return _with_feedback(model, values[width:], total) if len(model.kin) else total
 
 

@@ -6,7 +6,7 @@
 import math
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +17,8 @@ from notifier.topics.window import Window
 FORM_SHARE = 0.5  # of a word's evidence that takes its exact form, not just its stem
 PAIR_SHARE = 0.75  # of a phrase's evidence that takes its words side by side
 LINK_SHARE = 0.3  # of a facet's evidence that takes it to stand next to its neighbours
-COLLOCATION = 0.25  # two words are a phrase if this share of the rarer one's papers pair them
+UNHEARD_LINK_SHARE = 0.55
+COLLOCATION = 0.3  # two words are a phrase if this share of the rarer one's papers pair them
 MOST_FACETS = 12
 SENTENCE = 7  # words
 
@@ -41,6 +42,7 @@ class Facet:
     ends: list[tuple[str, str]]  # the first and last stem of each way to write it
     core: list[int]  # the features that by themselves show it
     weight: float  # the rarer, the higher
+    link: tuple[int, ...] = ()  # the features that show it right after the facet before
 
 
 Reading = list[Facet]
@@ -121,17 +123,20 @@ class Reader:
             n: {self._key(a, b) for _, a in facets[n - 1].ends for b, _ in facets[n].ends}
             for n in linked
         }
+        # Words that no paper puts side by side are likely to meet by chance: "dog training".
+        unheard = not any(self._counts(*(key for link in links.values() for key in link)))
+        share = UNHEARD_LINK_SHARE if unheard else LINK_SHARE
         reading = []
         for n, facet in enumerate(facets):
             own = [links[side] for side in (n, n + 1) if side in links]
-            kept = 1 - LINK_SHARE if own else 1
+            kept = 1 - share if own else 1
             evidence = defaultdict(float, {k: kept * v for k, v in facet.evidence.items()})
             for link in own:
                 for key in link:
-                    evidence[key] += LINK_SHARE / len(own)
-            reading.append(
-                Facet(evidence, facet.clauses + own[:1], facet.ends, facet.core, facet.weight)
-            )
+                    evidence[key] += share / len(own)
+            before = tuple(sorted(links.get(n, ())))
+            clauses = facet.clauses + [set(before)] * bool(before)
+            reading.append(replace(facet, evidence=evidence, clauses=clauses, link=before))
         return sorted(reading, key=lambda facet: -facet.weight)[:MOST_FACETS]
 
     def _phrase(self, content: list[str]) -> list[str]:

@@ -40,11 +40,18 @@ def hits(parts: Sequence[Part], models: Sequence[Model], *, ranked: bool) -> Ite
         own = np.split(places, np.cumsum([len(model.keys) for model in batch])[:-1])
         found: list[list[Hit]] = [[] for _ in batch]
         for group in groups:
-            table = _Table(group, keys)
+            narrow = len(batch) == 1 and not ranked and not any(batch[0].overrides)
+            table = _Table([_anchored(p, batch[0]) for p in group] if narrow else group, keys)
             for some, model, wanted in zip(found, batch, own, strict=True):
                 some += table.hits(model, wanted, ranked)
         for some in found:
             yield sorted(some, key=lambda hit: (-hit.score, -hit.pk))
+
+
+def _anchored(part: Part, model: Model) -> Part:
+    """Only the papers that could match, which makes one model's table many times smaller."""
+    _, rows, _ = part.segment.postings(model.keys[model.anchors.nonzero()])
+    return part.without(np.bincount(rows, minlength=part.segment.size) == 0)
 
 
 class _Table:
@@ -80,7 +87,7 @@ class _Table:
             columns = possible.nonzero()[0]
         if not len(columns):
             return []
-        values = self.values.take(lines, axis=0).take(columns, axis=1)
+        values = self.values.take(lines, axis=0).take(columns, axis=1, mode="clip")
         total = strength(model, values)
         if allowed is not None:
             total *= allowed[columns]

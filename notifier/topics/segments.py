@@ -65,8 +65,8 @@ class Segment:
         return self._arrays[name]
 
     def string(self, name: str, place: int) -> str:
-        start, end = self[f"{name}.starts"][place : place + 2].tolist()
-        return self[name][start : end - 1].tobytes().decode()
+        start, end = self._arrays[name + ".starts"][place : place + 2].tolist()
+        return str(self._arrays[name].data[start : end - 1], "utf-8")
 
     def strings(self, name: str) -> list[str]:
         return self[name].tobytes().decode().split("\n")[:-1]
@@ -84,7 +84,7 @@ class Segment:
         held, starts = self["keys"], self["starts"]
         if not len(held):
             return np.zeros(len(keys), np.int64), np.zeros(len(keys), np.int64)
-        at = np.minimum(held.searchsorted(keys), len(held) - 1)
+        at = held[:-1].searchsorted(keys)
         first = starts[at].astype(np.int64)
         return first, (starts[at + 1] - first) * (held[at] == keys)
 

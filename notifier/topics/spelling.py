@@ -22,17 +22,22 @@ class Meaning(NamedTuple):
 def as_written(window: Window, word: str, *, shouted: bool = False) -> str:
     """A word in the letter case that papers give it: "llms" becomes "LLM", "HOLES" "holes"."""
     known = window.spellings(features.digest(words.stem(word)))
-    if not known and len(word) > 2 and word[-1] in "sS":  # "vlas" shows no sign of being a plural
-        singular = as_written(window, word[:-1], shouted=shouted)
-        return singular if words.is_acronym(singular) and singular != word[:-1] else word
+    if len(word) > 3 and word[-1] in "sS":  # "vlas" shows no sign of being a plural
+        singular = window.spellings(features.digest(words.stem(word[:-1])))
+        if singular.total() > 10 * known.total():
+            usual = singular.most_common(1)[0][0]
+            if words.is_acronym(usual) and (word.islower() or shouted):
+                return words.analyse(usual)[1]
     form = words.analyse(word)[1]
     forms: Counter[str] = Counter()
     for spelling, count in known.items():
-        if (other := words.analyse(spelling)[1]).lower() in (form.lower(), word.lower()[:-1]):
+        if (other := words.analyse(spelling)[1]).lower() in (form.lower(), word.lower()):
             forms[other] += count
     if not forms or (words.is_acronym(word) and not shouted and forms[form] * 50 > forms.total()):
         return word
     usual = forms.most_common(1)[0][0]
+    if len(usual) < len(word) and word.istitle() and forms.total() < 50:  # "Hols" is not HOL
+        return word.lower()
     return usual if words.is_acronym(usual) else word.lower()
 
 
@@ -73,7 +78,7 @@ def meaning(window: Window, acronym: str, context: list[str]) -> str | None:
 
 
 def short_forms(window: Window, stems: str) -> dict[str, float]:
-    """The acronyms that imply a phrase, each with how surely: "LM" and "LLM" imply "languag model"."""
+    """The acronyms that imply a phrase, and how surely: "LLM" implies "languag model"."""
     counts: Counter[str] = Counter()
     for side in ("long", "tail"):
         for (short, _), count in window.definitions(side, stems).items():
@@ -94,6 +99,8 @@ def acronyms(window: Window, name: str) -> dict[str, str]:
     for word in typed:
         written = as_written(window, word, shouted=name.isupper() and len(typed) > 1)
         if not words.is_acronym(written) or written[0].isdigit():  # "3D" needs no gloss
+            continue
+        if len(typed) > 6 and not words.is_acronym(word):  # "am" in a sentence is not AM
             continue
         if long := meaning(window, written, [other for other in typed if other != word]):
             head, space, last = long.rpartition(" ")

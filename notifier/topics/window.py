@@ -45,6 +45,9 @@ class Window:
             if self.count < WINDOW_SIZE:
                 self.parts.append(part)
                 self.count += part.count
+        # A name and its aliases ask about the same few words again and again.
+        self._spellings: dict[int, Counter[str]] = {}
+        self._definitions: dict[tuple[str, str], Counter[tuple[str, str]]] = {}
         self.segments = [part.segment for part in self.parts]
         self.starts = np.cumsum([0, *(segment.size for segment in self.segments)])
         self.size = int(self.starts[-1])
@@ -66,7 +69,8 @@ class Window:
         for place, counts, rows, values in self.postings(np.array(list(weights), np.uint64)):
             sums = np.bincount(rows, np.repeat(scaled, counts) * values, place.stop - place.start)
             total[place] = sums
-        return total * self.live
+        total[~self.live] = 0
+        return total
 
     def having(self, keys: Collection[int]) -> Mask:
         """The papers with any of these features."""
@@ -77,14 +81,19 @@ class Window:
 
     def overlaps(self, keys: Keys, groups: Mask) -> Floats:
         """For each of at most eight groups of papers, how many have each feature."""
-        codes = sum(group.view(np.uint8) << bit for bit, group in enumerate(groups))
-        kinds = 1 << len(groups)
-        table = np.zeros(len(keys) * kinds, np.int64)
+        codes = np.zeros(self.size, np.uint64)  # a byte for each group, so one look-up serves all
+        for number, group in enumerate(groups):
+            codes |= group.astype(np.uint64) << np.uint64(8 * number)
+        table = np.zeros((len(keys), 8), np.float32)
         for place, counts, rows, _ in self.postings(keys):
-            cells = np.repeat(np.arange(len(keys)) * kinds, counts) + codes[place].take(rows)
-            table += np.bincount(cells, minlength=len(table))
-        member = np.arange(kinds) >> np.arange(len(groups))[:, None] & 1
-        return (member @ table.reshape(-1, kinds).T).astype(np.float32)
+            # Sums of 255 postings at a time cannot carry from one byte into the next.
+            runs = -(-counts // 255)
+            steps = features.spans(np.zeros_like(runs), runs)
+            starts = np.repeat(np.cumsum(counts) - counts, runs) + 255 * steps
+            sums = np.add.reduceat(codes[place].take(rows), starts).astype("<u8").view(np.uint8)
+            firsts = (np.cumsum(runs) - runs)[runs > 0]
+            table[runs > 0] += np.add.reduceat(sums.reshape(-1, 8), firsts, dtype=np.float32)
+        return table.T[: len(groups)]
 
     def papers(self, rows: Ints) -> list[Paper]:
         numbers = self.starts.searchsorted(rows, "right") - 1
@@ -98,7 +107,9 @@ class Window:
 
     def spellings(self, stem_hash: int) -> Counter[str]:
         """The words with this stem, and how often each is used."""
-        found: Counter[str] = Counter()
+        if stem_hash in self._spellings:
+            return self._spellings[stem_hash]
+        found = self._spellings[stem_hash] = Counter()
         for segment in self.segments:
             for place in segment.find("stem", stem_hash):
                 found[segment.string("word", place)] += int(segment["counts"][place])
@@ -115,7 +126,9 @@ class Window:
 
         The tail is the long form without its first word.
         """
-        found: Counter[tuple[str, str]] = Counter()
+        if (side, stems) in self._definitions:
+            return self._definitions[side, stems]
+        found = self._definitions[side, stems] = Counter()
         for segment in self.segments:
             for place in segment.find(side, digest(stems)):
                 short, long, count = segment.string("acronym", place).split("\t")
