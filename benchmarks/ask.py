@@ -83,9 +83,8 @@ def unanswerable(library: Library, chosen: Questions, verbose: bool) -> None:
 
 
 def speed(library: Library) -> None:
-    print(
-        f"CPU time, first and median of 3 more, on a topic of {len(search.find(library, BROAD)):,} papers"
-    )
+    size = len(search.find(library, BROAD))
+    print(f"CPU time, first and median of 3 more, on a topic of {size:,} papers")
     for question in TIMED:
         times = []
         for _ in range(4):

@@ -43,7 +43,8 @@ class Lookups:
             kept = wanted[rows]
             lines = np.repeat(np.arange(len(keys)), counts)
             table[lines[kept], columns[rows[kept]]] = values[kept]
-        return np.sqrt(table / np.float32(features.FULL * ONCE))
+        np.sqrt(table / (features.FULL * ONCE), out=table)
+        return table
 
     def nearness(self, stem: str) -> Floats:
         """How much of a word's company each paper has."""

@@ -32,6 +32,7 @@ _NEWS = """new newest news latest recent recently lately happen happened happeni
     biggest major summary summarize summarise overview recap progress advance development result
     finding read reading worth miss missed catch current currently state art now far appear appeared
     announced posted released hot exciting idea theme direction changed people brief briefly"""
+_OPEN_PROBLEMS = re.compile(r"(?i)\bopen (?:problem|question|challenge|issue)s?\b")
 _DEFINITION = re.compile(r"(?i)\W*(?:what(?:['’]s| is| are)|explain|define|describe|how do)")
 
 
@@ -56,7 +57,7 @@ def read_question(text: str, topic_terms: frozenset[str], today: date) -> Questi
         raise InputError('The question is empty. Ask something like "What is new this week?"')
     ids = tuple(dict.fromkeys(PAPER_ID.findall(text)))
     period, rest = split_period(re.sub(rf"\S*{PAPER_ID.pattern}", " ", text), today)
-    stems = words.terms(rest)
+    stems = words.terms(_OPEN_PROBLEMS.sub("challenges", rest))
     frame, news = _stems(_FRAME), _stems(_NEWS)
     said = [stem for stem in dict.fromkeys(stems) if stem not in frame or stem in topic_terms]
     subject = [stem for stem in said if stem not in news and stem not in topic_terms]

@@ -24,7 +24,7 @@ _LINKING = re.compile(
     r"|Therefore|Thus|Here|First|Second|Third|To this end|In this (?:paper|work|study)"
     r"|To (?:address|tackle|overcome|bridge|fill|close|solve) (?:this|these)(?: \w+)?), ([a-z]+\b)"
 )
-_DEFINES = re.compile(r"\b(?:is an?|are|refers to|by \w+ing|aims? to|enables?|allows?)\b")
+_DEFINES = re.compile(r" (?:is an?|are|refers to|aims? to|enables?|allows?|[a-z]+(?:ates|izes)) ")
 
 
 def relevant(paper: Paper, wordings: Sequence[Mapping[str, float]]) -> str:
@@ -66,9 +66,9 @@ def main_claim(paper: Paper) -> str:
 def definition(paper: Paper, names: Sequence[Sequence[str]]) -> str:
     """The paper's opening, if that says what the topic is. `names` are the stems of its names."""
     opening = _sentences(paper)[0]
-    stems = words.terms(opening)
-    about = any(name and stems[: len(name)] == list(name) for name in names)
-    return shorten(opening, MAX_QUOTE) if about and _DEFINES.search(opening) else ""
+    verb = _DEFINES.search(opening)
+    subject = words.terms(re.sub(r"\(\w+\)", "", opening[: verb.start()])) if verb else []
+    return shorten(opening, MAX_QUOTE) if subject and subject in map(list, names) else ""
 
 
 def _sentences(paper: Paper) -> list[str]:
