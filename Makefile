@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 PINNED := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements.lock
 
+unexport PYTHONDONTWRITEBYTECODE  # the tests start hundreds of processes
+
 .PHONY: demo install test lint bench faults lock
 
 demo: install  ## a digest of arXiv's latest papers
@@ -36,7 +38,7 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/python
 	@echo "Installing into .venv"
-	@$(PINNED) --no-compile -e .
+	@$(PINNED) -e .
 	@touch $@
 
 .venv/installed-dev: pyproject.toml requirements.lock | $(BIN)/python
