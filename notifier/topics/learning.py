@@ -59,7 +59,7 @@ def fit(parts: Sequence[Part], spec: TopicSpec) -> Model:
             usual = model.learned_score(np.ones((len(draft.rows), 1), np.float32), named)
             draft.profile_gain = trust / (CUT * float(usual[0]))
             common = dict(zip(found.keys.tolist(), (found.values > 0).mean(axis=0), strict=True))
-    draft.name_gain = (1 - trust) / NAMING
+    draft.name_gain = (1 - trust) / (NAMING * _demand(draft.readings))
 
     common |= {key: 1.0 for reading in draft.readings for f in reading for key in f.evidence}
     liked = find(parts, [i for i in spec.liked if i in wanted][-MOST_JUDGED:])
@@ -81,20 +81,20 @@ def _naming(window: Window, readings: list[Reading]) -> Floats:
     return naming
 
 
-def _least_naming(readings: list[Reading]) -> float:
+def _demand(readings: list[Reading]) -> float:
     """No paper has every word of a sentence, so more facets ask for less of each."""
-    return SEED_NAMING * min(1.0, 3 / min(map(len, readings), default=1))
+    return min(1.0, 3 / min(map(len, readings), default=1))
 
 
 def _seeds(
     window: Window, draft: Draft, naming: Floats, described: list[Reading], examples: list[Paper]
 ) -> Ints:
     """The window's papers to learn from, best first, the examples left out."""
-    promise = naming * (naming >= _least_naming(draft.readings))
+    promise = naming * (naming >= SEED_NAMING * _demand(draft.readings))
     if described:
         says = _naming(window, described)
         if not promise.any():  # a name such as "My thesis"
-            promise = says * (says >= _least_naming(described))
+            promise = says * (says >= SEED_NAMING * _demand(described))
         promise = promise * (says + 3 * model.FLOOR)
     if examples:
         shares = np.full(len(examples), 1 / len(examples), np.float32)

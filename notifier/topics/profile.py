@@ -15,8 +15,8 @@ SHARE_POWER = 0.4
 RARE = 0.0005  # a feature's mean value below which being rarer earns it nothing
 USUAL_VALUE = 0.4  # of a feature in a paper that has it
 PAIR_WEIGHT = 0.7  # a pair repeats what its two words have said
-KINSHIP = 0.3  # the share of a paper's own score that makes another its kin
-MOST_KIN = 0.0005  # of the window's papers; a paper in a crowded field must be matched closer
+KINSHIP = 0.2  # the share of a paper's own score that makes another its kin
+MOST_KIN = 0.0003  # of the window's papers; a paper in a crowded field must be matched closer
 
 
 class Profile(NamedTuple):
@@ -73,7 +73,8 @@ def kin(window: Window, paper: Paper, common: Mapping[int, float]) -> tuple[Keys
     """
     keys, (values,) = describe([paper])
     papers = window.frequencies(keys)
-    weights = values * np.log(1 + window.size / (papers + 2)) * _worth(keys) * (papers > 1)
+    weights = values * np.log(1 + window.size / (papers + 2)) * _worth(keys)
+    weights *= np.maximum(papers - 1, 0) / (papers + 5)  # its own coinages lead to no other paper
     weights *= [(1 - common.get(key, 0)) ** 2 for key in keys.tolist()]
     weights *= features.kinds(keys) != features.CATEGORY
     best = np.argsort(-weights, kind="stable")[:KIN_FEATURES]
