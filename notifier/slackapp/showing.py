@@ -42,7 +42,7 @@ def topic(caller: Caller, spec: TopicSpec, here: bool) -> list[Block]:
             made += cards.card(Entry(card, reason(card.paper, spec.kind, found.why)), abstract=0)
     if spec.kind == "topic" and (near := search.suggestions(library, spec.name)):
         buttons = [follow_button(f"+ {name}", TopicSpec(name), here) for name in near]
-        made += [*context("Close topics"), *controls.actions(buttons)]
+        made += [*context("Related topics"), *controls.actions(buttons)]
     return made
 
 
@@ -60,7 +60,7 @@ def _outlook(view: search.Overview, spec: TopicSpec, home: str | None) -> list[s
         line += " That is a lot: a digest shows the best, and a narrower topic would show more."
     if view.total:
         page = topic_url(home, view.slug) if home and view.slug else None
-        line += f" The latest of {link(page, f'{view.total:,}')}:"
+        line += f" The latest of {link(page, wording.counted(view.total))}:"
     return [*filter(None, [escape(flood_warning(spec) or "", 600)]), line]
 
 

@@ -36,7 +36,7 @@ def channel(slack):
 
 
 @pytest.fixture
-def world(slack):
+def world(slack, small_catalogue):
     with closing(World(Settings())) as made:
         yield made
 

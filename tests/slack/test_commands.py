@@ -33,15 +33,15 @@ def papers(slack):
 
 def weeks_of(world, topic, counts):
     """So many papers in each week, up to the last."""
-    for back, count in enumerate(reversed(counts)):
-        for weekday in range(count):
-            world.announce(topic, at(FRIDAY, days=-7 * back - weekday % 5).date())
+    ago = (7 * back + n % 5 for back, count in enumerate(reversed(counts)) for n in range(count))
+    world.store(*(world.paper(topic, at(FRIDAY, days=-days).date()) for days in ago))
 
 
 def test_follow_shows_momentum_what_to_expect_and_three_papers(world, ada):
     weeks_of(world, DECODING, [5] * 9)
+    weeks_of(world, HOLES, [10] * 9)
     reply = ada.say(f"follow {DECODING}")
-    assert "20 papers in the last four weeks" in reply.text
+    assert "19 papers in the last four weeks" in reply.text  # this Monday has none yet
     assert "Expect about *5 papers a week*" in reply.text
     assert sum("/abs/" in url for url in limits.links(reply.body)) == 3
     assert "You already follow" in ada.say("Follow “speculative decoding”").text

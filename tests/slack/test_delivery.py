@@ -117,6 +117,9 @@ def test_a_crash_before_the_record_repeats_nothing_in_a_busy_channel(slack, chan
     chatter = replace(slack.posts[0], ts=f"{int(time.time())}.999999", body={})
     slack.conversations[channel].posts += [chatter] * 450
     row.doubtful, row.progress = True, {} if progress_lost else row.progress
+    slack.decide = no_reading
+    assert row.send().result == Result.RETRY
+    slack.decide = None
     assert row.send().result == Result.SENT
     assert papers(slack) == IDS
 

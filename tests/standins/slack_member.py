@@ -109,7 +109,7 @@ class Member:
     def _act(self, value, channel):
         verb = value.partition(" ")[0]
         action = {"type": "button", "block_id": "b", "action_id": verb, "value": value}
-        if verb in ("refine", "drop"):
+        if verb == "refine":  # as from a menu
             action = action | {"type": "overflow", "selected_option": {"value": action["value"]}}
             del action["value"]
         payload = self._from("block_actions") | {"actions": [action]}

@@ -10,9 +10,9 @@ from notifier.papers.sentences import shorten
 from notifier.topics.momentum import Momentum
 
 ABSTRACT = 420  # characters
-BRIEF_ABSTRACT = 260
-_TAGS = 4
-_TAG_BUTTONS = 2
+BRIEF_ABSTRACT = 300
+_TAGS = 3
+_REASONS = 3
 
 
 def heading(head: Heading) -> list[Block]:
@@ -43,7 +43,7 @@ def card(entry: Entry, abstract: int = ABSTRACT) -> list[Block]:
     facts = [
         escape(wording.date_line(paper.paper.day, paper.paper.categories)),
         *(link(url, label) for url, label in files if web_url(url)),
-        escape(wording.why_line(entry.why)),
+        escape(wording.why_line(entry.why[:_REASONS])),
         escape(wording.also_line(entry.also)),
     ]
     return [
@@ -57,12 +57,12 @@ def card(entry: Entry, abstract: int = ABSTRACT) -> list[Block]:
 
 
 def card_buttons(entry: Entry, follow_pk: int | None, followed: Collection[str]) -> list[Block]:
-    """Feedback when there is a follow to learn from it, and the tags that are not followed."""
+    """Feedback when there is a follow to learn from it, and the best tag that is not followed."""
     about = f"{follow_pk} {entry.card.paper.id}"
     feedback = [
         controls.button("More like this", "like", about),
         controls.button("Not relevant", "dislike", about),
     ]
-    tags = [tag for tag in entry.card.tags[:_TAGS] if tag.slug not in followed][:_TAG_BUTTONS]
+    tags = [tag for tag in entry.card.tags[:_TAGS] if tag.slug not in followed][:1]
     follow = [controls.button(f"+ {tag.name}", "follow", f'"{tag.name}"') for tag in tags]
     return controls.actions((feedback if follow_pk else []) + follow)

@@ -99,7 +99,7 @@ class Layout:
     ) -> None:
         pk, name = section.follow_pk, escape(section.heading.name)
         live = self.audience != "webhook"  # a webhook's buttons would reach no app
-        self._add(f"head:{pk}", *cards.heading(section.heading))
+        self._add(f"head:{pk}", blocks.divider(), *cards.heading(section.heading))
         self._add(f"again:{pk}", blocks.header(section.heading.name))
         for entry in section.entries:
             learner = pk if section.heading.kind == "topic" else None
@@ -123,8 +123,8 @@ class Layout:
         if section.more > listed and not digest.links:
             line += ". `notifier search` lists them all."
         if live:
-            unfollow = controls.follow_menu(pk)
-            self._add(f"end:{pk}", blocks.section(line, unfollow))
+            buttons = controls.actions(controls.follow_buttons(pk))
+            self._add(f"end:{pk}", blocks.section(line), *buttons)
         else:
             self._add(f"end:{pk}", *([blocks.section(line)] if section.more else []))
         for shown in range(_LEAD_CARDS + 1):

@@ -64,7 +64,10 @@ class Posting:
             elif self._to.readable and self._parcel.doubtful and not self._parcel.progress:
                 while at.done < len(at.parts) and (ts := self._find()):
                     self._advance(ts)
-            at.settles_at = None
+        except SlackError as error:
+            return error.outcome  # with nothing saved, so the doubt stands
+        at.settles_at = None
+        try:
             while at.done < len(at.parts):
                 self._step()
         except SlackError as error:
