@@ -56,7 +56,8 @@ def deliver(
         with closing(open_channel(library.settings, name)) as channel:
             # A provider's rate holds for all processes together, so one of them sends. A single
             # message that someone is waiting for does not queue behind that one's run.
-            paced = channel.rate and only is None
+            # Webhooks have no common rate, but each is paced within a process.
+            paced = (channel.rate or name == "webhook") and only is None
             with locks.hold(library.db, f"send-{name}") if paced else nullcontext(True) as got:
                 lane = Lane(library, name, channel, clock, halt, only)
                 return lane.run() if got else DeliveryReport()

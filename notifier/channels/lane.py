@@ -61,7 +61,7 @@ class Lane:
         self._stop, self._only = stop, only
         self._report = DeliveryReport()
         self._results: queue.SimpleQueue[Ended] = queue.SimpleQueue()
-        self._flying = 0
+        self._flying: set[int] = set()
         self._next_send = time.monotonic()
         with self._db.read() as conn:
             self._breaker = Breaker(conn, name)
@@ -88,12 +88,12 @@ class Lane:
                 raise
             for row, parcel in parcels:
                 senders.submit(self._send, row, parcel)
-            self._flying += len(parcels)
+            self._flying.update(row.pk for row, _ in parcels)
             self._pace(len(parcels))
             drained = claimed < room
             if drained and not self._flying:
                 return
-            full = drained or self._flying >= self._width()
+            full = drained or len(self._flying) >= self._width()
             ended = self._collect(None if full else max(self._next_send - time.monotonic(), 0))
         self._record(ended)
 
@@ -102,7 +102,7 @@ class Lane:
         return 1 if self._breaker.probing else self._channel.concurrency
 
     def _room(self) -> int:
-        free = max(self._width() - self._flying, 0)
+        free = max(self._width() - len(self._flying), 0)
         if not (rate := self._channel.rate):
             return free
         now = time.monotonic()
@@ -126,9 +126,11 @@ class Lane:
         return len(rows), parcels
 
     def _claim(self, conn: Connection, room: int, now: datetime) -> Sequence[Row[Any]]:
+        # A clock that jumps ahead, as on waking from sleep, ends the leases of the sends in hand.
+        skip = [*self._breaker.blocked, *self._flying]
         # What looks like the operator's error can be one recipient's, such as a policy block.
         # Probing with the least tried messages keeps that one from stopping the rest.
-        only, skip, probing = self._only, self._breaker.blocked, self._breaker.probing
+        only, probing = self._only, self._breaker.probing
         rows = outbox.claim(conn, self._name, room, now, only=only, skip=skip, least_tried=probing)
         self._breaker.watch([row.pk for row in rows])
         return rows
@@ -149,7 +151,7 @@ class Lane:
             while True:
                 ended.append(self._results.get_nowait())
         except queue.Empty:
-            self._flying -= len(ended)
+            self._flying -= {row.pk for row, _ in ended}
         for row, outcome in ended:
             self._count(outcome)
             self._breaker.hear(row.pk, outcome)

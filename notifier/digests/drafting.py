@@ -11,7 +11,7 @@ from datetime import date, datetime
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Connection, Integer, select
+from sqlalchemy import Connection, Integer, func, select
 
 from notifier.clock import day_of
 from notifier.digests.choosing import Share, share_out
@@ -19,7 +19,7 @@ from notifier.digests.content import StoredDigest, StoredSection, unpack
 from notifier.digests.news import News, Newsroom, Window
 from notifier.follows.subscribers import LOOK_BACK, Subscriber
 from notifier.store.sql import given, one_of
-from notifier.store.tables import follows, outbox, topics
+from notifier.store.tables import follows, outbox, papers, topics
 from notifier.topics import momentum
 from notifier.topics.library import Library
 from notifier.topics.momentum import Backdrop, Momentum
@@ -54,6 +54,7 @@ class Drafter:
         self._narrowed = bool(library.settings.archives)
         self._newsroom = Newsroom(self.today)
         self._scene: Backdrop | None = None
+        self._newest: date | None = None
         self._momentum: dict[int, Momentum] = {}
         self._slugs: dict[str, str | None] = {}
 
@@ -85,12 +86,17 @@ class Drafter:
             if rev < matched:
                 behind.add(owner)
                 continue
-            if since > self.today:  # it was made while the clock ran far ahead
+            # Made while the clock ran far ahead, unless stored papers show that it is behind now.
+            if since > self.today and since > self._newest_day(conn):
                 since = self.today - LOOK_BACK
                 day, seq = since - date.resolution, None
             window = Window(topic, fits, rev, rev if seq is None else seq, day)
             readings[owner].append(Reading(pk, name, kind, since, acronyms, window))
         return readings, behind
+
+    def _newest_day(self, conn: Connection) -> date:
+        self._newest = self._newest or conn.scalar(select(func.max(papers.c.day))) or date.min
+        return self._newest
 
     def _load_momentum(self, conn: Connection, topic_pks: set[int]) -> None:
         if missing := topic_pks - self._momentum.keys():
