@@ -3,11 +3,11 @@ import threading
 import pytest
 
 from notifier.channels.slack.api import Api
-from notifier.follows import following, subscribers
+from notifier.follows import following
 from notifier.follows.limits import MAX_FOLLOWS
+from notifier.follows.sync import sync
 from notifier.slackapp.desk import BACKLOG
 from notifier.topics import search
-from notifier.topics.spec import TopicSpec
 from tests.servers import wait_for
 from tests.standins import slack_limits as limits
 from tests.standins.slack import Fault
@@ -139,11 +139,9 @@ def test_an_unknown_verb_gets_the_nearest_and_help_with_the_limits(ada):
 
 def test_the_limits_hold_and_the_longest_list_can_be_paged(world, ada):
     assert "longer than 300" in ada.say("follow " + "x" * 301).text
-    with world.db.write() as conn:
-        pk = subscribers.ensure(conn, "slack", ada.id, at(MONDAY)).pk
-        for number in range(MAX_FOLLOWS):
-            spec = TopicSpec(f"{number} " + "&" * 290, exclude=("&" * 300,))
-            following.follow(conn, world.library.catalogue, pk, spec, at(MONDAY))
+    topics = [f"{number} {'&' * 290}" for number in range(MAX_FOLLOWS)]
+    world.follows({"slack": ada.id, "topics": topics})
+    assert not sync(world.library, at(MONDAY)).error
     assert "at most 200" in ada.say("follow one more").text
     for page in (ada.say("list"), ada.open_home()):
         seen = values(page, "Unfollow")

@@ -73,7 +73,9 @@ def test_only_fresh_signed_requests_get_in(slack, door):
         assert post(door, body, headers).status_code == 401
 
 
-@pytest.mark.parametrize("body", [b"", b"{", b"[]", b'{"type": "block_actions"}', b'{"a":' * 5000], ids=len)
+@pytest.mark.parametrize(
+    "body", [b"", b"{", b"[]", b'{"type": "block_actions"}', b'{"a":' * 5000], ids=len
+)
 def test_a_signed_request_that_makes_no_sense_is_refused(slack, door, body):
     assert post(door, body, signed(slack.signing_secret, body)).status_code in (400, 404)
 
