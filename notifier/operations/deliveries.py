@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, case, or_, select, update
+from sqlalchemy import Connection, case, or_, select, update
 
 from notifier.digests.outbox import State
 from notifier.errors import InputError
@@ -95,7 +95,7 @@ def requeue(conn: Connection, ids: Sequence[str], now: datetime) -> list[int]:
     return list(conn.scalars(select(o.pk).where(wanted, o.due_at <= now)))
 
 
-def _delivery(row: Row[Any], to: str) -> Delivery:
+def _delivery(row: Any, to: str) -> Delivery:
     return Delivery(
         id=row.uid,
         state=row.state if row.state in (State.FAILED, State.REFUSED) else "stuck",

@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime, timedelta
 
 from sqlalchemy import Connection, func, select
 
-from notifier.channels.dispatch import CHANNELS
 from notifier.channels.breaker import trouble_key
+from notifier.channels.dispatch import CHANNELS
 from notifier.digests.outbox import State
 from notifier.follows.sync import FILE
 from notifier.store import state

@@ -67,12 +67,9 @@ def _delete_notices(db: Database, now: datetime) -> int:
     """They hold the addresses of people who may never have confirmed."""
     o = outbox.c
     stale = ~o.finished_at.between(now - NOTICE_LIFE, now + NOTICE_LIFE)  # clocks run ahead too
+    over = o.subscriber_pk.is_(None) & (o.kind == NOTICE) & o.due_at.is_(None)
     with db.write() as conn:
-        return conn.execute(
-            delete(outbox).where(
-                o.subscriber_pk.is_(None), o.kind == NOTICE, o.due_at.is_(None), stale
-            )
-        ).rowcount
+        return conn.execute(delete(outbox).where(over, stale)).rowcount
 
 
 def _horizon(conn: Connection, keep_days: int | None, today: date) -> date | None:

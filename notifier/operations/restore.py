@@ -79,7 +79,8 @@ def _load(
     conn: Connection, ours: MetaData, lines: Iterator[Any], progress: Progress
 ) -> dict[str, int]:
     counts: dict[str, int] = {}
-    head = next(lines, {})
+    head: Any = next(lines, {})
+    entry: Any
     while "table" in head:
         table = ours.tables[head["table"]]
         fields = [
