@@ -22,9 +22,10 @@ from pathlib import Path
 from sqlalchemy import event, func, select
 
 from benchmarks.corpus import CORPUS
-from notifier import pipeline
+from notifier.operations.health import LAST_TICK
 from notifier.settings import Settings
 from notifier.sources.files import import_file
+from notifier.store import state
 from notifier.store.tables import papers
 from notifier.topics.library import Library
 from notifier.topics.matching import match
@@ -46,7 +47,8 @@ def load(settings):
             day = conn.scalar(newest)
         now = datetime(day.year, day.month, day.day, 9, tzinfo=UTC)
         match(library, now)
-        pipeline.finish_tick(library, now)
+        with library.db.write() as conn:
+            state.put(conn, LAST_TICK, now.isoformat())  # or /healthz would answer 503
         return now, [entry.slug for entry in library.catalogue.entries]
 
 

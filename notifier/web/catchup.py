@@ -5,7 +5,7 @@ import threading
 from datetime import datetime, timedelta
 
 from notifier.clock import Clock
-from notifier.pipeline import LAST_TICK
+from notifier.operations.health import LAST_TICK
 from notifier.sources import ingest
 from notifier.store import locks, state
 from notifier.store.papers import REV

@@ -28,6 +28,7 @@ def serving(library: Library, clock: Clock, host: str, port: int) -> Iterator[st
             proxy_headers=False,  # the app reads them, by NOTIFIER_TRUSTED_PROXIES
             server_header=False,
             ws="none",
+            timeout_keep_alive=75,  # outlasts a proxy's minute, so it never reuses a closing one
             timeout_graceful_shutdown=_GRACE,
         )
         server = uvicorn.Server(config)  # off the main thread, it leaves signals alone

@@ -1,5 +1,6 @@
 """The templates, and what they can call."""
 
+import re
 from functools import cache, lru_cache, partial
 from hashlib import sha256
 from pathlib import Path
@@ -17,6 +18,8 @@ from notifier.follows.limits import MAX_NAME
 from notifier.papers import mathml
 from notifier.settings import Settings
 from notifier.typed import INVISIBLE
+
+_FITS_A_PHONE = 18  # signs in a formula
 
 
 @cache
@@ -64,4 +67,10 @@ def _xml(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _maths(tex: str) -> Markup:
-    return Markup(mathml.to_html(tex))
+    return Markup(re.sub("<math(.*?</math>)", _scrollable, mathml.to_html(tex)))
+
+
+def _scrollable(formula: re.Match[str]) -> str:
+    """A formula cannot break across lines, so a long one scrolls, by keyboard too."""
+    signs = len(re.sub("<[^>]*>", "", formula[0]))
+    return f'<math tabindex="0"{formula[1]}' if signs > _FITS_A_PHONE else formula[0]

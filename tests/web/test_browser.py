@@ -70,7 +70,7 @@ def test_a_keyboard_reaches_the_question_box_from_a_mail_link(site, browser):
     tab = browser.new_page(viewport=PHONE)
     tab.goto(f"{site.url}{TOPIC}#ask")
     expect(tab.get_by_label("Your question")).to_be_focused()
-    tab.keyboard.type("What is new this week?")
+    tab.keyboard.type("Draft tokens?")
     tab.keyboard.press("Enter")
     expect(tab.get_by_role("heading", name="Cited papers")).to_be_visible()
     tab.keyboard.press("Tab")
@@ -94,7 +94,7 @@ def test_no_page_has_an_axe_violation_or_scrolls_sideways(site, browser):
     visits = [
         (site.url, None),
         (f"{site.url}{TOPIC}#follow", "ada@example"),
-        (f"{site.url}{TOPIC}#ask", "What is new this week?"),
+        (f"{site.url}{TOPIC}#ask", "What was new last week?"),
         (f"{site.url}/search?q=speculatve+decodng", None),
         (f"{site.url}/topics/none", None),
         (f"{site.url}/nowhere", None),

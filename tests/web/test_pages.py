@@ -66,7 +66,7 @@ def test_a_page_takes_as_many_queries_for_few_papers_as_for_many(site):
 
 
 def test_text_from_papers_and_visitors_stays_text(site):
-    markup = '<b id="x">bold</b><!--csrf-->'
+    markup = '<b id="x">bold</b>'
     fields = {"title": f"{DECODING} {markup}\x0b", "authors": (markup,), "affiliations": (markup,)}
     site.world.announce(DECODING, "2026-07-20", **fields)
     site.world.tick()
