@@ -46,7 +46,7 @@ def create_app(library: Library, clock: Clock) -> FastAPI:
     app.add_exception_handler(OperationalError, _database_down)
     app.add_middleware(Guard, root=site.root)
     proxies = list(library.settings.trusted_proxies)
-    app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=proxies)  # type: ignore[arg-type]
+    app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=proxies)
     return app
 
 
