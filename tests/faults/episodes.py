@@ -19,15 +19,17 @@ from tests.faults.trial import PAST_THE_LEASE
 from tests.processes import http_status
 from tests.standins.mail import Fault
 
-_KILLS_A_DAY = 10  # for each stage
+_KILLS_A_DAY = 15  # for each stage
+# Steps that a stage takes however little is left to do, so a trap among them always springs.
+_SURE = {"migration": 35, "ingest": 30, "match": 28, "compose": 6}
 _FULL = ("disk is full", "No space left", "disk I/O error")
 
 
 def first_start(t):
     """Kills while the schema is made, and while the first index and models are."""
-    _arm(t, "migration", t.kills, 50)
+    _arm(t, "migration", t.kills, _SURE["migration"])
     for stage in ("ingest", "match"):
-        _arm(t, stage, min(t.kills // 3, _KILLS_A_DAY), 60)
+        _arm(t, stage, t.kills // 3, 2 * _SURE[stage])
     t.next_day()
     t.settle()
     t.control.disarm()
@@ -42,14 +44,17 @@ def kills(t):
         t.restart(("smtp", "sendgrid")[day % 2])
         again = max(wanted["deliver"], 0) // 4
         for stage, number in wanted.items():
+            if number <= 0:
+                continue
             if stage == "deliver":  # Between them, these get through about half of the queue.
-                _arm(t, stage, number - again, 20 + len(t.cast.readers) // 3)
+                _arm(t, stage, number - again + 1, 20 + len(t.cast.readers) // 4)
             else:
-                _arm(t, stage, number, _length(t, stage))
+                _arm(t, stage, number - number // 3, _SURE[stage])
+                _arm(t, stage, (number + 1) // 2, _length(t, stage))
         t.next_day(share=1)
         t.install.work()
         t.control.disarm()
-        _arm(t, "deliver", again, 30)  # while the sends that were cut off are made good
+        _arm(t, "deliver", again, 20)  # while the sends that were cut off are made good
         t.settle()
         t.control.disarm()
     t.check(min(map(t.killed().__getitem__, STAGES)) >= t.kills, f"too few: {t.killed()}")
@@ -229,12 +234,11 @@ def full_disk(t):
 
 
 def clock_jumps(t):
-    """A year ahead and a month back, with new papers stored; then either way during a send."""
+    """A year ahead and a month back, on days with new papers; then either way during a send."""
     for jump in (timedelta(days=365), timedelta(days=-(t.today - t.began).days - 25)):
-        with t.control.closed("deliver"):
-            t.install.stop()
-            t.next_day()
-            t.wait(jump)
+        t.install.stop()
+        t.next_day()
+        t.wait(jump)
         t.install.work()
         t.wait(-jump)
         t.settle()
@@ -304,7 +308,7 @@ def quiet_week(t):
 def all_for(kind):
     servers = (redis_lost, postgres_restarts) if kind is Fleet else ()
     ordinary = (first_start, kills, two_ticks, unsubscribes, sigterm, sendgrid_events, bad_hours)
-    return (*ordinary, *servers, full_disk, poison, clock_jumps, downtime, quiet_week)
+    return (*ordinary, *servers, full_disk, clock_jumps, downtime, poison, quiet_week)
 
 
 SABOTAGED = (two_ticks,)

@@ -41,7 +41,7 @@ class Install(ExitStack):
             "NOTIFIER_DATA_DIR": str(settings.data_dir),
             "NOTIFIER_DATABASE_URL": database_url or "",
             "NOTIFIER_PUBLIC_URL": self.url,
-            "NOTIFIER_TICK_SECONDS": "1",
+            "NOTIFIER_TICK_SECONDS": "0.5",
         }
         self.db = self.enter_context(closing(Database(settings)))
 

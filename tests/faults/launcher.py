@@ -112,10 +112,10 @@ def _become(folder, command, env, out, options):
         os.dup2(os.open("log", append), 2)
         os.environ.update(env)
         sys.argv = command
-        sys.modules["tests.faults.probes"].prepare(Control(folder), **options)
+        probes = sys.modules["tests.faults.probes"]
+        probes.prepare(Control(folder), **options)
         if command[0] == "celery":
-            if options.get("impatient"):
-                importlib.import_module("workers.tasks")._DELIVERY_SLICE = 1
+            probes.prepare_celery()
             importlib.import_module("celery.bin.celery").main()
         else:
             importlib.import_module("notifier.cli").main()

@@ -5,9 +5,11 @@ import os
 import re
 import signal
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
+import redis
+from celery.beat import Scheduler
 from sqlalchemy import Engine, event
 
 from notifier import clock
@@ -55,7 +57,7 @@ class Watcher:
             if name == "deliver":
                 self._control.note("ready")
             with self._control.inside(name), self._control.inside("any"):
-                self._stage, self._trap = name, self._control.next_trap(name)
+                self._stage = name
                 try:
                     return function(*args, **options)
                 finally:
@@ -73,7 +75,7 @@ class Watcher:
                 with self._control.inside("drafted"):
                     pass
             if self._stage and not self._steps:
-                self._steps = itertools.count(1)
+                self._trap, self._steps = self._control.next_trap(self._stage), itertools.count(1)
             with write(db) as conn:
                 yield conn
 
@@ -103,10 +105,11 @@ class Watcher:
 
     def _step(self):
         steps, trap = self._steps, self._trap
-        if steps and (step := next(steps)) and trap and step == trap[1]:
+        if steps and (step := next(steps)) and trap and step >= trap[1]:
             try:
                 trap[0].unlink()
             except FileNotFoundError:  # Another process has fallen into it.
+                self._trap = self._control.next_trap(self._stage)
                 return
             self._control.note("kill", stage=self._stage, whom=trap[2])
             os.kill(0 if trap[2] == "group" else os.getpid(), signal.SIGKILL)
@@ -117,15 +120,31 @@ def prepare(control, *, impatient=False, sabotage=None):
     _replace(clock.system_clock, control.now)
     catalogue.SHIPPED = control.folder / "catalogue.toml"
     # Waits in real time are shortened; leases and back-off run on the harness's clock, unchanged.
-    api.TIMEOUT = posting.TIMEOUT = 0.3 if impatient else 5
     posting.GRACE, pacing.GAP, lane._RECORD_PATIENCE = 1, 0.01, 1
     if impatient:
+        api.TIMEOUT = posting.TIMEOUT = 0.3
         EmailChannel.__init__.__defaults__ = (0.2,)
     if sabotage == "lease":
         outbox.LEASE = timedelta(0)
     if sabotage == "unique key":
         event.listen(Engine, "before_cursor_execute", _without_period_key, retval=True)
     Watcher(control).attach()
+
+
+def prepare_celery():
+    """The beats are many times faster than usual, so they skip a turn while a queue is behind."""
+    from workers import tasks  # It reads the settings as it is imported.
+
+    tasks._DELIVERY_SLICE = 3
+    broker, apply = redis.Redis.from_url(os.environ["NOTIFIER_REDIS_URL"]), Scheduler.apply_entry
+
+    def apply_unless_behind(scheduler, entry, **options):
+        with suppress(redis.ConnectionError):
+            if broker.llen(entry.task.partition(".")[0]):
+                return
+        apply(scheduler, entry, **options)
+
+    Scheduler.apply_entry = apply_unless_behind
 
 
 def _without_period_key(conn, cursor, statement, parameters, *_):
