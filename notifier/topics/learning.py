@@ -22,6 +22,7 @@ NAMING = 0.25  # the name score that makes a match when there is nothing to lear
 CUT = 0.58  # the share of the seeds' usual score that makes a match
 EXAMPLE_WEIGHT = 0.8  # of all the examples, beside 1 for the other seeds
 RELATED = 0.2  # a term stands in for a facet if this share of its papers name the facet
+TELLING = 0.6  # the same for the commoner side of "X for Y"
 MOST_REQUIRED = 4  # facets
 REASONS = 40
 MOST_READINGS = 8
@@ -54,7 +55,7 @@ def fit(parts: Sequence[Part], spec: TopicSpec) -> Model:
         found = profile.learn(window, papers, shares, least=2 if len(papers) > 2 else 1)
         if len(found.keys):
             trust = 1.0 if examples else 1 - (2 / len(papers)) ** 2
-            _add_profile(draft, window, found, shares)
+            _add_profile(draft, window, found, shares, by_name=not examples)
             named = naming[seeds].mean(keepdims=True) if len(seeds) else np.zeros(1, np.float32)
             usual = model.learned_score(np.ones((len(draft.rows), 1), np.float32), named)
             draft.profile_gain = trust / (CUT * float(usual[0]))
@@ -112,13 +113,17 @@ def _seeds(
     return rows[promise[rows] >= SEED_RATIO * promise[rows[:5]].mean()] if len(rows) else rows
 
 
-def _add_profile(draft: Draft, window: Window, found: Profile, shares: Floats) -> None:
+def _add_profile(
+    draft: Draft, window: Window, found: Profile, shares: Floats, *, by_name: bool
+) -> None:
     """Adds the profile's row, and for each facet a row of the terms that go with it."""
     # Of the readings, the one that the seeds use most; of its facets, those that most seeds have.
     held = [[found.share_with(facet.core) for facet in reading] for reading in draft.readings]
     best = max(range(len(held)), key=lambda n: round(min(held[n]), 1), default=None)
     facets = [] if best is None else zip(draft.readings[best], held[best], strict=True)
-    groups = [window.having(facet.core) for facet, share in facets if share >= 0.5][:MOST_REQUIRED]
+    required = [facet for facet, share in facets if share >= 0.5][:MOST_REQUIRED]
+    groups = [window.having(facet.core) for facet in required]
+    gates: list[dict[int, float]] = []
     rows = found.weights[None]
     stands_in = np.ones(len(found.keys), np.bool_)
     if groups:
@@ -127,6 +132,11 @@ def _add_profile(draft: Draft, window: Window, found: Profile, shares: Floats) -
         lift = np.maximum(with_facet - usual, 0) / (1.001 - usual)
         rows = np.concatenate([rows, lift[lift.any(axis=1)]])
         stands_in = lift[0] >= RELATED
+        # In "X for Y" many weak terms must not add up to Y: most RL papers are about language
+        # models, yet "reward" and "policy" do not show that this one is.
+        if by_name and sum(not facet.link for facet in required) == 2:
+            for facet, row in zip(required[1:], lift[1:], strict=True):
+                gates.append(dict.fromkeys(facet.core + found.keys[row >= TELLING].tolist(), 10.0))
 
     keys = found.keys.tolist()
     order = np.argsort(-(found.weights * (1 + stands_in)), kind="stable")
@@ -141,3 +151,4 @@ def _add_profile(draft: Draft, window: Window, found: Profile, shares: Floats) -
     # Each seed is scored without its own part in the profile, as a paper still to come would be.
     levels = np.maximum(rows @ (shares @ found.left_out), 1e-3)
     draft.rows = [dict(zip(keys, row, strict=True)) for row in (rows / levels[:, None]).tolist()]
+    draft.rows += gates

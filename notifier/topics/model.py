@@ -13,11 +13,11 @@ import numpy as np
 from notifier.topics.features import FULL, Floats, Keys, Values
 from notifier.topics.overrides import Overrides
 
-FORMAT = 3
+FORMAT = 4
 KIN_FEATURES = 24
 
 FLOOR = 0.1  # what a facet counts for without any evidence, so that rankings go on below the cut
-MISSING = 4.0
+MISSING = 4.0  # lacking one of n facets multiplies the name score by exp(-MISSING / n²)
 DWELLING = 0.5  # this much evidence of every facet, about three mentions, makes a match
 NAME_POWER = 0.15
 WEAKEST_POWER = 0.5
@@ -29,7 +29,7 @@ _HEADER = struct.Struct("<10H2f")
 class Model:
     """Features, and rows of weights for them.
 
-    The rows of `weights` are the name's facets as written (`named` of them), then the learned
+    The rows of `weights` are the name's facets as written (as in `readings`), then the learned
     profile, if any, then the learned evidence for each facet.
     """
 
@@ -87,10 +87,8 @@ class Model:
             raise ValueError("This topic model is cut short. Fit the topic again.") from error
         *terms, text = data[at:].decode().split("\n")
         rules = Overrides(*map(tuple, json.loads(text))) if text else Overrides()
-        return cls(
-            keys, tuple(terms), marks, weights, scales, readings, *titles, near, liked,
-            header[10], header[11], rules,
-        )  # fmt: skip
+        scoring = marks, weights, scales, readings, *titles, near
+        return cls(keys, tuple(terms), *scoring, liked, header[10], header[11], rules)
 
 
 def name_score(readings: Values, evidence: Floats) -> Floats:

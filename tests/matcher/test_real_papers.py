@@ -70,7 +70,7 @@ def test_x_for_y_needs_both_and_related_terms_count(real, docs):
         ("Text-to-SQL", "SQL"),
         ("C++", r"C\+\+"),
         ("I want papers about defending LLM agents against prompt injection", "injection|attack"),
-        ("How do supermassive black holes grow in the early universe?", "black hole|quasar|AGN"),
+        ("How can the KV cache be made smaller for long-context inference?", "KV|cache"),
     ],
 )
 def test_names_and_sentences_of_any_field_find_their_papers(real, docs, name, sign):
