@@ -50,8 +50,7 @@ class Drafter:
 
     def __init__(self, library: Library, now: datetime) -> None:
         self.now, self.today = now, day_of(now)
-        self._catalogue = library.catalogue
-        self._narrowed = bool(library.settings.archives)
+        self._library, self._catalogue = library, library.catalogue
         self._newsroom = Newsroom(self.today)
         self._scene: Backdrop | None = None
         self._newest: date | None = None
@@ -100,7 +99,7 @@ class Drafter:
 
     def _load_momentum(self, conn: Connection, topic_pks: set[int]) -> None:
         if missing := topic_pks - self._momentum.keys():
-            self._scene = self._scene or momentum.backdrop(conn, self.today, self._narrowed)
+            self._scene = self._scene or self._library.backdrop(conn, self.today)
             self._momentum |= momentum.of_topics(conn, missing, self._scene)
 
     def _draft(
@@ -117,7 +116,7 @@ class Drafter:
             today=self.today.isoformat(),
             schedule=subscriber.when,
             all_recent=self._scene.all_recent,
-            narrowed=self._narrowed,
+            narrowed=self._scene.narrowed,
             sections=[
                 self._section(position, readings, news, share)
                 for position, share in enumerate(shares)

@@ -6,6 +6,7 @@ import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,8 +19,9 @@ from notifier.settings import Settings
 from notifier.store import papers as paper_store
 from notifier.store import state
 from notifier.store.schema import STORE_ID, open_database
-from notifier.store.tables import papers
+from notifier.store.tables import counters, papers
 from notifier.topics import catalogue as catalogues
+from notifier.topics import momentum
 
 if TYPE_CHECKING:
     from notifier.topics.index import Doc, Index
@@ -38,6 +40,7 @@ class Library:
         self.catalogue_error = ""
         self._catalogue: catalogues.Catalogue | None = None
         self._index: Index | None = None
+        self._backdrop: tuple[object, dict[date, int]] | None = None
         self._syncing = threading.Lock()
 
     @property
@@ -53,6 +56,13 @@ class Library:
                 log.error("%s", error)
             self.catalogue_error = str(error)
         return self._catalogue
+
+    def backdrop(self, conn: Connection, today: date) -> momentum.Backdrop:
+        """What every topic's momentum is measured against. Counted once for each change."""
+        version = (today, *conn.execute(select(counters).order_by(counters.c.name)))
+        if self._backdrop is None or self._backdrop[0] != version:
+            self._backdrop = version, momentum.papers_per_day(conn, today)
+        return momentum.backdrop(conn, today, self._backdrop[1], bool(self.settings.archives))
 
     def index(self, progress: Progress = silent) -> "Index":
         """The index, brought up to date with the database. This loads NumPy."""

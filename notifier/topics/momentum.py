@@ -127,14 +127,18 @@ def week_starts(today: date) -> tuple[date, ...]:
     return tuple(today - timedelta(days=7 * back - 1) for back in range(WEEKS, 0, -1))
 
 
-def backdrop(conn: Connection, today: date, narrowed: bool) -> Backdrop:
-    starts = week_starts(today)
+def papers_per_day(conn: Connection, today: date) -> dict[date, int]:
     # One more week shows whether the first one is whole.
-    in_view = papers.c.day.between(starts[0] - timedelta(days=7), today)
+    in_view = papers.c.day.between(week_starts(today)[0] - timedelta(days=7), today)
     rows = conn.execute(select(papers.c.day, func.count()).where(in_view).group_by(papers.c.day))
-    per_day: dict[date, int] = {day: count for day, count in rows}  # noqa: C416
-    weekly = _weekly(per_day, today)
-    floor = THIN * sorted(weekly)[-1]
+    return {day: count for day, count in rows}  # noqa: C416
+
+
+def backdrop(
+    conn: Connection, today: date, per_day: Mapping[date, int], narrowed: bool
+) -> Backdrop:
+    starts, weekly = week_starts(today), _weekly(per_day, today)
+    floor = THIN * max(weekly)
     begins = _history_begins(per_day, state.get(conn, "history", {}).get("complete_from"))
     known = tuple(
         count > floor and begins <= _first_weekday(start)

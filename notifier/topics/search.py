@@ -11,7 +11,7 @@ from notifier.store import papers as paper_store
 from notifier.store import state
 from notifier.store.sql import one_of
 from notifier.store.tables import matches, papers, topic_models, topics
-from notifier.topics import matching, momentum, registry, rules
+from notifier.topics import matching, registry, rules
 from notifier.topics.library import Library
 from notifier.topics.momentum import Momentum
 from notifier.topics.spec import TopicSpec
@@ -70,7 +70,7 @@ def overview(
     entry = registry.entry_of(spec, library.catalogue)
     name = (entry or spec).name
     with library.db.read() as conn:
-        scene = momentum.backdrop(conn, today, bool(library.settings.archives))
+        scene = library.backdrop(conn, today)
         row = _row(conn, library, spec)
         if row and row.matched_rev >= state.get(conn, matching.MATCHED, 0):
             per_day, latest = _stored(conn, row.pk, today, offset, limit)

@@ -26,7 +26,7 @@ def trending(library: Library, today: date, limit: int = 10) -> list[Trend]:
     """Steepest first. Empty until eight weeks are stored."""
     catalogue = library.catalogue
     with library.db.read() as conn:
-        scene = momentum.backdrop(conn, today, bool(library.settings.archives))
+        scene = library.backdrop(conn, today)
         listed = conn.execute(select(topics.c.pk, topics.c.slug).where(topics.c.slug.is_not(None)))
         entries = {pk: entry for pk, slug in listed if (entry := catalogue.by_slug(slug))}
         figures = momentum.of_topics(conn, entries, scene)
