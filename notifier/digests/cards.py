@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 from sqlalchemy import Connection, select
 
-from notifier.digests.views import Card, Tag, Title
+from notifier.digests.views import Card, Entry, Tag, Title
 from notifier.papers.ids import abs_url, pdf_url
 from notifier.papers.links import code_url
 from notifier.papers.paper import Paper
@@ -18,6 +19,7 @@ from notifier.topics.spec import Kind
 from notifier.topics.words import quote
 
 MAX_TAGS = 6
+CARDS_KEPT = 12_000  # a week of arXiv
 INVENTED = "demo."  # the ids of the demo's sample begin so, and lead nowhere
 
 
@@ -44,7 +46,9 @@ def load_titles(conn: Connection, pks: Iterable[int]) -> dict[int, Title]:
     }
 
 
+@lru_cache(maxsize=CARDS_KEPT)
 def card_of(paper: Paper, tags: tuple[Tag, ...] = ()) -> Card:
+    """The same card for the same paper and tags, so that what is cached of it outlives a run."""
     real = not _invented(paper.id)
     return Card(
         paper=paper,
@@ -65,6 +69,18 @@ def reason(paper: Paper, kind: Kind, why: str) -> tuple[str, ...]:
         return (why,)
     terms = [term for term in why.split("|") if term]
     return tuple(quote(terms, paper.title, paper.abstract) or terms)
+
+
+def entry_of(card: Card, kind: Kind, why: str) -> Entry:
+    known = _entries(card)
+    if (kind, why) not in known:
+        known[kind, why] = Entry(card, reason(card.paper, kind, why))
+    return known[kind, why]
+
+
+@lru_cache(maxsize=CARDS_KEPT)
+def _entries(card: Card) -> dict[tuple[Kind, str], Entry]:
+    return {}
 
 
 def _invented(paper_id: str) -> bool:

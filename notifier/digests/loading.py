@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
-from notifier.digests.cards import load_cards, load_titles, reason
+from notifier.digests.cards import CARDS_KEPT, entry_of, load_cards, load_titles
 from notifier.digests.content import StoredDigest, StoredSection, papers_by_section
 from notifier.digests.links import Tokens, digest_links
 from notifier.digests.views import Card, Digest, Entry, Heading, Notice, Section, Title
 from notifier.topics.library import Library
 from notifier.topics.momentum import Momentum
 
-_KEPT = 20_000  # entries held in memory
+_TITLES_KEPT = 100_000
 _INVENTED = "These papers are invented. They only show what a digest looks like."
 _REST = 600  # titles per section; more would not fit in a mail
 
@@ -38,12 +38,11 @@ class Loader:
         self._tokens: Tokens | None = None
         self._cards: dict[int, Card] = {}
         self._titles: dict[int, Title] = {}
-        self._entries: dict[tuple[Any, ...], Entry] = {}
 
     def fetch(self, conn: Connection, batch: Sequence[Composed]) -> None:
         """Load what `digest` needs for these, in a fixed number of queries."""
-        if len(self._entries) > _KEPT:
-            self._cards, self._titles, self._entries = {}, {}, {}
+        if len(self._cards) > CARDS_KEPT or len(self._titles) > _TITLES_KEPT:
+            self._cards, self._titles = {}, {}
         self._tokens = self._tokens or Tokens(conn)
         shown = {card[0] for c in batch for s in c.content["sections"] for card in s["cards"]}
         if missing := shown - self._cards.keys():
@@ -84,11 +83,9 @@ class Loader:
     ) -> Section:
         entries = []
         for pk, why, also in stored["cards"]:
-            key = (pk, why, *also)
-            if key not in self._entries and (card := self._cards.get(pk)):
-                self._entries[key] = Entry(card, reason(card.paper, stored["kind"], why), (*also,))
-            if entry := self._entries.get(key):
-                entries.append(entry)
+            if card := self._cards.get(pk):
+                entry = entry_of(card, stored["kind"], why)
+                entries.append(Entry(card, entry.why, tuple(also)) if also else entry)
         titles = tuple(self._titles[pk] for pk in rest if pk in self._titles)
         heading = heading_of(content, stored)
         return Section(stored["follow"], heading, tuple(entries), stored["more"], titles)

@@ -18,7 +18,7 @@ class Tag:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Card:
-    """Hashed by identity: one delivery run shares a paper's card, so renderings can be cached."""
+    """Hashed by identity: digests share a paper's card, so renderings can be cached."""
 
     paper: Paper  # with its TeX
     url: str | None  # None for the demo's invented papers, like the next two

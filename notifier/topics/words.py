@@ -5,6 +5,8 @@ import threading
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain, compress, count
+from operator import itemgetter
 
 import Stemmer
 
@@ -113,25 +115,30 @@ def is_stopword(word: str) -> bool:
     return word.lower() in STOPWORDS
 
 
-@lru_cache(maxsize=50_000)
-def _chunk_terms(chunk: str) -> tuple[tuple[str, str], ...]:
+@lru_cache(maxsize=100_000)
+def _spelled(chunk: str) -> tuple[tuple[str, str], ...]:
+    """Each word with what joins it to the one before, and its stem or "" for a stopword."""
     return tuple(
-        (word, BREAK if word == BREAK else "" if is_stopword(word) else stem(word))
-        for word in split(chunk)
+        (
+            ("-" if place and f"-{word}" in chunk else " ") + word,
+            BREAK if word == BREAK else "" if is_stopword(word) else stem(word),
+        )
+        for place, word in enumerate(split(chunk))
     )
 
 
 def terms(text: str) -> list[str]:
     """The stems of a text's words, in order, without stopwords."""
-    found = (term for chunk in text.split() for _, term in _chunk_terms(chunk))
+    found = (term for chunk in text.split() for _, term in _spelled(chunk))
     return [term for term in found if term and term != BREAK]
 
 
-def _spelled(text: str) -> Iterator[tuple[str, str, str]]:
-    """Each word as (what joins it to the one before, the word, its stem or "" for a stopword)."""
-    for chunk in text.split():
-        for place, (word, term) in enumerate(_chunk_terms(chunk)):
-            yield ("-" if place and f"-{word}" in chunk else " "), word, term
+def _occurrences(wanted: list[str], stems: list[str]) -> Iterator[int]:
+    at = -1
+    for _ in range(stems.count(wanted[0]) if wanted else 0):
+        at = stems.index(wanted[0], at + 1)
+        if stems[at : at + len(wanted)] == wanted:
+            yield at
 
 
 def quote(terms: Sequence[str], title: str, abstract: str) -> list[str]:
@@ -141,18 +148,13 @@ def quote(terms: Sequence[str], title: str, abstract: str) -> list[str]:
     "languag model" give "large language models".
     """
     # The abstract comes first because titles are often in Title Case.
-    body = list(_spelled(abstract + " ."))
-    text = body + list(_spelled(title))
-    places = [place for place, (_, _, term) in enumerate(text) if term]
-    stems = [text[place][2] for place in places]
+    text = list(chain.from_iterable(map(_spelled, f"{abstract} . {title}".split())))
+    every = list(map(itemgetter(1), text))
+    places, stems = list(compress(count(), every)), list(filter(None, every))
     spans: list[tuple[int, int]] = []
     for term in terms:
         wanted = term.split()
-        found = [
-            (places[at], places[at + len(wanted) - 1])
-            for at, first in enumerate(stems)
-            if wanted and first == wanted[0] and stems[at : at + len(wanted)] == wanted
-        ]
+        found = [(places[at], places[at + len(wanted) - 1]) for at in _occurrences(wanted, stems)]
         touching = [
             (number, min(start, low), max(end, high))
             for start, end in found
@@ -164,5 +166,5 @@ def quote(terms: Sequence[str], title: str, abstract: str) -> list[str]:
             spans[number] = (start, end)
         elif found:
             spans.append(found[0])
-    phrases = ("".join(j + w for j, w, _ in text[start : end + 1])[1:] for start, end in spans)
+    phrases = ("".join(word for word, _ in text[start : end + 1])[1:] for start, end in spans)
     return list(dict.fromkeys(phrases))

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from sqlalchemy import func, select
 
-from notifier.digests.cards import load_cards, reason
+from notifier.digests.cards import entry_of, load_cards
 from notifier.digests.views import Entry
 from notifier.store.tables import papers
 from notifier.topics import search
@@ -48,8 +48,6 @@ def topic_view(library: Library, name: str, today: date, offset: int, limit: int
     with library.db.read() as conn:
         cards = load_cards(conn, library.catalogue, (hit.pk for hit in overview.latest))
     entries = [
-        Entry(card, reason(card.paper, "topic", hit.why))
-        for hit in overview.latest
-        if (card := cards.get(hit.pk))
+        entry_of(card, "topic", hit.why) for hit in overview.latest if (card := cards.get(hit.pk))
     ]
     return TopicView(overview, shelf, entries)
