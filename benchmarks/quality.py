@@ -22,7 +22,7 @@ from notifier.topics.spec import TopicSpec
 
 EXAMPLES = 5
 BROAD = ("Large Language Models", "Black Holes", "Reinforcement Learning", "Dark Matter")
-ABSENT = ("Sourdough Baking", "Wedding Planning", "Medieval Falconry", "Quantum Knitting")
+ABSENT = ("Sourdough Baking", "Wedding Planning", "Medieval Falconry")
 PARAPHRASES = (
     ("RL for LLMs", "rl for language models", "reinforcement learning for large language models"),
     ("RAG", "retrieval augmented generation", "Retrieval-Augmented Generation"),

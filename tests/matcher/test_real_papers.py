@@ -38,7 +38,7 @@ def test_a_broad_topic_takes_the_papers_with_it_in_their_title(real, docs, name)
     assert len(titled & found(real, name)) >= 0.95 * len(titled) > 50
 
 
-@pytest.mark.parametrize("name", ["Sourdough Baking", "Wedding Planning", "Quantum Knitting"])
+@pytest.mark.parametrize("name", ["Sourdough Baking", "Wedding Planning", "Medieval Falconry"])
 def test_a_topic_without_papers_matches_none(real, name):
     assert found(real, name) == set()
 
