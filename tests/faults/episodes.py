@@ -162,7 +162,7 @@ def _bad_hour(t, trouble, services):
         t.install.attempt(lambda: all(met[service] for service in services))
         t.wait(timedelta(minutes=30))
     t.check(all(met[service] for service in services), f"{trouble} met only {dict(met)}")
-    t.counts[f"Sends that met an hour of {trouble}"] += sum(met.values())
+    t.counts[f"Requests that met an hour of {trouble}"] += sum(met.values())
 
 
 def sendgrid_events(t):

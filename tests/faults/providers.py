@@ -72,7 +72,7 @@ class Providers(ExitStack):
         self.poisoned = {}  # by destination
         self.trouble = None  # a key of TROUBLES, for every message
         self.meddle = None  # called with each message's destination; may return its fate
-        self.failed = defaultdict(int)  # sends that met the trouble, by service
+        self.failed = defaultdict(int)  # requests that met the trouble, by service
         self.unanswered = defaultdict(list)  # by destination: when one was accepted in silence
         self._copies, self._read = [], defaultdict(int)
 
@@ -105,8 +105,11 @@ class Providers(ExitStack):
     def _at_slack(self, request):
         if request.is_post:
             return self._fate("slack", re.sub("^D", "U", request.to), time.monotonic())
-        if self.trouble and request.method != "conversations.open":  # Reading back fails as well.
-            return TROUBLES[self.trouble]["slack"][0]
+        # Reading back fails as well, though not always, or the bot would try no further post.
+        trouble, reads = self.trouble, request.method != "conversations.open"
+        if trouble and reads and (trouble == "hang" or self._rng.random() < 0.5):
+            self.failed["slack"] += 1
+            return TROUBLES[trouble]["slack"][0]
         return None
 
     def _fate(self, service, to, at=None):

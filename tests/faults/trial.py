@@ -89,6 +89,7 @@ class Trial(ExitStack):
 
     def next_day(self, share=0.15):
         """09:00 on the next day, which has new papers."""
+        share = max(share, 24 / len(self.cast.readers))  # so that a small run has enough to send
         with self.control.closed("any"):
             self.control.set_clock(at(f"{self.today}T09:00:00Z", days=1))
             self.arxiv.today = self.today
@@ -114,10 +115,11 @@ class Trial(ExitStack):
     @contextmanager
     def mid_send(self, share=0.15):
         """A new day, with the block run while the stand-ins keep some messages waiting."""
-        held, go, seen = threading.Event(), threading.Event(), count(-self.rng.randint(1, 5))
+        held, go = threading.Event(), threading.Event()
+        seen = count(-self.rng.randint(0, len(self.cast.readers) // 50))
 
         def hold(to):
-            if next(seen) >= 0 and "@" in to:
+            if "@" in to and next(seen) >= 0:
                 held.set()
                 go.wait(60)
 
