@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,13 +25,13 @@ def share_out(candidates: Sequence[Collection[int]], covered: set[int], size: in
     while in_play and size:
         next_round = []
         for share, queue in in_play:
-            if size and (pk := next((pk for pk in queue if pk not in taken), None)) is not None:
+            if size and (pk := next(filterfalse(taken.__contains__, queue), None)) is not None:
                 taken.add(pk)
                 share.cards.append(pk)
                 next_round.append((share, queue))
                 size -= 1
         in_play = next_round
     for share, queue in queues:
-        share.rest.extend([pk for pk in queue if pk not in taken])
+        share.rest.extend(filterfalse(taken.__contains__, queue))
         taken.update(share.rest)
     return shares

@@ -8,6 +8,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
+from functools import cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, or_, select, update
@@ -15,6 +16,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, or_, select, update
 from notifier.digests.content import pack
 from notifier.digests.drafting import Draft, Drafter
 from notifier.digests.outbox import DIGEST, State
+from notifier.follows.schedule import Schedule
 from notifier.follows.subscribers import Status, Subscriber
 from notifier.store import state
 from notifier.store.sql import one_of, upsert
@@ -116,6 +118,7 @@ def _reschedule(
 ) -> None:
     """Leaves alone whoever changed something, or was sent a digest, since the draft."""
     rows: list[dict[str, Any]] = []
+    next_slot = cache(Schedule.next_after)
     midnight = datetime.combine(now.astimezone(UTC).date() + timedelta(days=1), time(), UTC)
     for draft in drafts:
         subscriber = draft.subscriber
@@ -123,7 +126,7 @@ def _reschedule(
         # with the next papers matched, or the next day's, if they are stored already.
         owed = not draft.content and (outage or not subscriber.digests)
         waits = owed or subscriber.schedule.kind == "instant"
-        slot = midnight if waits else subscriber.schedule.next_after(now, subscriber.timezone)
+        slot = midnight if waits else next_slot(subscriber.schedule, now, subscriber.timezone)
         rows.append(
             {
                 "row": subscriber.pk,

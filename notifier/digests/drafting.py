@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import chain
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -108,7 +109,7 @@ class Drafter:
         shares = share_out(
             [n.why for n in news], set(unpack(b"".join(sent))), subscriber.max_papers
         )
-        covered = [pk for share in shares for part in (share.cards, share.rest) for pk in part]
+        covered = list(chain.from_iterable(share.cards + share.rest for share in shares))
         if not covered or self._scene is None:
             return Draft(subscriber, readings, None, [])
         content = StoredDigest(

@@ -1,5 +1,6 @@
 """Signed links. Each purpose has its own key, so one kind of token is useless as another."""
 
+import hmac
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import sha256
@@ -23,6 +24,7 @@ class Tokens:
 
     def __init__(self, conn: Connection) -> None:
         self._secret: str = state.get(conn, SECRET)
+        self._signers: dict[Purpose, Signer] = {}
 
     def sign(self, purpose: Purpose, subject: str, expires: datetime | None = None) -> str:
         """The subject must be safe in a URL's path. It is signed, not hidden."""
@@ -38,7 +40,10 @@ class Tokens:
         return subject if expiry == "0" or now.timestamp() < int(expiry, 16) else None
 
     def _signer(self, purpose: Purpose) -> Signer:
-        return Signer(self._secret, salt=purpose, key_derivation="hmac", digest_method=sha256)
+        if purpose not in self._signers:  # or the key would be derived again for every token
+            key = hmac.digest(self._secret.encode(), purpose.encode(), "sha256")
+            self._signers[purpose] = Signer(key, key_derivation="none", digest_method=sha256)
+        return self._signers[purpose]
 
 
 @dataclass(frozen=True, slots=True)

@@ -76,7 +76,7 @@ def match(
 
 
 def store_size(conn: Connection) -> int:
-    """How many papers were ever stored. Pruning does not lower it, so models still age."""
+    """About how many papers were ever stored, so that models age also when old ones are pruned."""
     return conn.scalar(select(func.max(papers.c.pk))) or 0
 
 
