@@ -20,6 +20,10 @@ SEED_NAMING = 0.33  # the least name score of a seed: more than one mention in p
 SEED_RATIO = 0.5  # and its least share of the score of the five best papers
 NAMING = 0.25  # the name score that makes a match when there is nothing to learn from
 CUT = 0.58  # the share of the seeds' usual score that makes a match
+# A small store has fewer good seeds, and the poorer ones would pull the cut down. So from
+# MATURE papers down to YOUNG, the seeds get fewer and both cuts stricter, by these factors.
+YOUNG, MATURE = 3_500, 20_000
+YOUNG_SEEDS, YOUNG_CUT = 0.5, 1.1
 EXAMPLE_WEIGHT = 0.8  # of all the examples, beside 1 for the other seeds
 RELATED = 0.2  # a term stands in for a facet if this share of its papers name the facet
 TELLING = 0.6  # the same for the commoner side of "X for Y"
@@ -42,6 +46,7 @@ def fit(parts: Sequence[Part], spec: TopicSpec) -> Model:
     draft = Draft(list(readings.values())[:MOST_READINGS], reader.terms, overrides)
     examples = find(parts, [i for i in spec.examples if i in wanted][-MOST_JUDGED:])
 
+    strictness = _by_size(window, YOUNG_CUT)
     naming = _naming(window, draft.readings)
     seeds = _seeds(window, draft, naming, reader.read(spec.description), examples)
     common: dict[int, float] = {}
@@ -58,15 +63,20 @@ def fit(parts: Sequence[Part], spec: TopicSpec) -> Model:
             _add_profile(draft, window, found, shares, by_name=not examples)
             named = naming[seeds].mean(keepdims=True) if len(seeds) else np.zeros(1, np.float32)
             usual = model.learned_score(np.ones((len(draft.rows), 1), np.float32), named)
-            draft.profile_gain = trust / (CUT * float(usual[0]))
+            draft.profile_gain = trust / (strictness * CUT * float(usual[0]))
             common = dict(zip(found.keys.tolist(), (found.values > 0).mean(axis=0), strict=True))
-    draft.name_gain = (1 - trust) / (NAMING * _demand(draft.readings))
+    draft.name_gain = (1 - trust) / (strictness * NAMING * _demand(draft.readings))
 
     common |= {key: 1.0 for reading in draft.readings for f in reading for key in f.evidence}
     liked = find(parts, [i for i in spec.liked if i in wanted][-MOST_JUDGED:])
     draft.liked = [profile.kin(window, paper, common) for paper in liked]
     draft.disliked = [profile.kin(window, p, common) for p in find(parts, unwanted[-MOST_JUDGED:])]
     return draft.finish()
+
+
+def _by_size(window: Window, young: float) -> float:
+    """`young` for a young store, 1 for a mature one, and in between by the logarithm."""
+    return float(np.interp(np.log1p(window.size), np.log([YOUNG, MATURE]), [young, 1]))
 
 
 def _naming(window: Window, readings: list[Reading]) -> Floats:
@@ -109,7 +119,9 @@ def _seeds(
             [draft.overrides.allowed(p.segment, p.live) for p in window.parts]
         )
     rows = np.flatnonzero(promise)
-    rows = rows[np.argsort(-promise[rows], kind="stable")[:SEEDS]]
+    rows = rows[
+        np.argsort(-promise[rows], kind="stable")[: round(SEEDS * _by_size(window, YOUNG_SEEDS))]
+    ]
     return rows[promise[rows] >= SEED_RATIO * promise[rows[:5]].mean()] if len(rows) else rows
 
 
