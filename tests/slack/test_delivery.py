@@ -163,6 +163,49 @@ def test_a_name_that_cannot_be_looked_up_is_posted_to_but_never_repeated(slack, 
     assert len(slack.posts) == before + 1
 
 
+def test_a_name_that_cannot_be_looked_up_keeps_a_second_between_posts(slack, paced, channel):
+    slack.scopes.remove("channels:read")
+    assert Row("#ml-papers", digest(section(CARDS[:4]))).send().result == Result.SENT
+    assert (len(slack.posts), slack.throttled) == (2, 0)
+
+
+@pytest.mark.parametrize("lacking", [404, Answer(404, "not_found"), Answer(error="unknown_method")])
+def test_a_name_is_read_back_where_the_history_takes_names(slack, channel, lacking):
+    def decide(request):
+        if request.method == "conversations.history":
+            request.args["channel"] = channel
+        return lacking if request.method == "users.conversations" else None
+
+    slack.decide = decide
+    slack.script(Fault.ACCEPT_THEN_DROP)
+    assert Row("#ml-papers").send().result == Result.SENT
+    assert papers(slack) == IDS
+
+
+@pytest.mark.parametrize(
+    ("fate", "listed", "result"),
+    [
+        (Fault.DROP, False, Result.SENT),
+        (Fault.ACCEPT_THEN_DROP, True, Result.SENT),
+        (Fault.ACCEPT_THEN_DROP, False, Result.RETRY),
+    ],
+)
+def test_a_thread_that_cannot_be_read_is_judged_by_the_history(
+    slack, channel, monkeypatch, fate, listed, result
+):
+    def history(_):
+        lead, *replies = ({"ts": post.ts} | post.body for post in slack.posts)
+        return {"messages": [*(replies if listed else ()), lead | {"reply_count": len(replies)}]}
+
+    monkeypatch.setattr(slack, "_conversations_replies", None)
+    monkeypatch.setattr(slack, "_conversations_history", history)
+    slack.script(None, fate)
+    row = Row(channel, digest(section(CARDS[:4])))
+    outcome = row.send()
+    assert (outcome if outcome.result == Result.SENT else row.send()).result == result
+    assert papers(slack) == IDS[:4]
+
+
 def test_the_rest_is_posted_in_the_open_when_the_thread_is_gone(slack, channel):
     slack.script(None, Fault.DROP)
     row = Row(channel)

@@ -141,6 +141,8 @@ def _answered(response: Any, posting: bool) -> SlackError:
     data = data if isinstance(data, dict) else {}
     status = getattr(response, "status_code", 500)
     code = _code(str(data.get("error")), status)
+    if status == 404 and code not in _REFUSED:  # whatever the body calls it
+        code = "http_404"
     if code in _BLOCKED:
         scope = f"The app lacks the scope {data.get('needed')}. " * (code == "missing_scope")
         return SlackError(Result.BLOCKED, f"Slack answered {code}. {scope}{_BLOCKED[code]}", code)

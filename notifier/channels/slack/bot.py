@@ -1,16 +1,20 @@
 """Posting as the app's bot, which can read back what it posted and so never repeats it."""
 
 import threading
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
 
 from notifier.channels.base import Parcel
-from notifier.channels.slack.api import Api, SlackError, refusal
+from notifier.channels.slack.api import Api, SlackError
 from notifier.channels.slack.install import check
 from notifier.channels.slack.layout import Audience, Layout
 from notifier.channels.slack.posting import Posting
 from notifier.digests.outcome import Outcome, Result
+from notifier.errors import InputError, NotifierError
+from notifier.follows.file import read_follows
+from notifier.follows.sync import follows_path
 from notifier.settings import Settings
 
 EVENT_TYPE = "paper_notifier_post"
@@ -39,8 +43,14 @@ class BotChannel:
         return Posting(parcel, layout, _Conversation(self._api, conversation, parcel), now).run()
 
     def check(self) -> str:
-        """What works, in a line. NotifierError names a bad token or a missing scope."""
-        return check(self._settings)
+        """What works, in a line. NotifierError names what does not."""
+        works = check(self._settings)
+        if twice := self._listed_twice():
+            raise NotifierError(
+                f"The follows file lists {', '.join(twice)} by name and by id, so papers can be "
+                "posted there twice. Write the same one in both places."
+            )
+        return works
 
     def close(self) -> None:
         pass
@@ -56,6 +66,18 @@ class BotChannel:
                 self._ids = self._joined()
         # Posting to a name that the bot has not joined brings Slack's own reason.
         return self._ids.get(address, address)
+
+    def _listed_twice(self) -> list[str]:
+        """Only Slack knows which name goes with which id, so reading the file cannot tell."""
+        path = follows_path(self._settings)
+        try:
+            listed = read_follows(path).subscribers if path else []
+        except InputError:  # which the check of the file reports
+            return []
+        addresses = {entry.address for entry in listed if entry.channel == "slack"}
+        if not any(address.startswith("#") for address in addresses):
+            return []
+        return [name for name, id_ in self._joined().items() if {name, id_} <= addresses]
 
     def _joined(self) -> dict[str, str]:
         kinds = "public_channel,private_channel"
@@ -73,6 +95,7 @@ class _Conversation:
 
     def __init__(self, api: Api, conversation: str, parcel: Parcel) -> None:
         self.id, self._api, self._uid = conversation, api, parcel.uid
+        self.paced_as = conversation
 
     def post(self, message: dict[str, Any], part: str, thread: str) -> str:
         metadata = {"event_type": EVENT_TYPE, "event_payload": self._mark(part)}
@@ -87,26 +110,41 @@ class _Conversation:
         return str(posted["ts"])
 
     def find(self, part: str, thread: str, since: float) -> str | None:
-        if self.id.startswith("#"):
-            fix = "The app also needs the scopes channels:read and groups:read."
-            raise SlackError(Result.REFUSED, f"{refusal('channel_not_found')} {fix}")
-        asked = {"channel": self.id, "include_all_metadata": True, "limit": 200}
-        if thread:
-            pages = self._api.pages("conversations.replies", "messages", ts=thread, **asked)
-        else:
-            pages = self._api.pages("conversations.history", "messages", **asked)
         try:
-            for page in pages:
-                for message in page:
-                    if (message.get("metadata") or {}).get("event_payload") == self._mark(part):
-                        return str(message["ts"])
-                # The history comes newest first.
-                if not thread and page and float(page[-1]["ts"]) < since - _SKEW:
-                    break
+            for message in self._replies(thread, since) if thread else self._history(since):
+                if (message.get("metadata") or {}).get("event_payload") == self._mark(part):
+                    return str(message["ts"])
         except SlackError as error:
+            if error.code == "channel_not_found" and self.id.startswith("#"):
+                fix = "The app also needs the scopes channels:read and groups:read."
+                raise SlackError(Result.REFUSED, f"{error} {fix}", error.code) from None
             if error.code != "thread_not_found":  # someone deleted the first message
                 raise
         return None
+
+    def _history(self, since: float) -> Iterator[dict[str, Any]]:
+        for page in self._read("conversations.history"):
+            yield from page
+            if page and float(page[-1]["ts"]) < since - _SKEW:  # it comes newest first
+                return
+
+    def _replies(self, thread: str, since: float) -> Iterator[dict[str, Any]]:
+        try:
+            for page in self._read("conversations.replies", ts=thread):
+                yield from page
+        except SlackError as error:
+            if not error.unavailable:
+                raise
+            # The history may list the replies too. If it only counts them, the doubt stands.
+            messages = list(self._history(min(since, float(thread))))
+            yield from messages
+            counted = sum(m.get("reply_count", 0) for m in messages if m["ts"] == thread)
+            if counted > sum(m.get("thread_ts") == thread != m["ts"] for m in messages):
+                raise
+
+    def _read(self, method: str, **more: str) -> Iterator[list[Any]]:
+        asked = {"channel": self.id, "include_all_metadata": True, "limit": 200}
+        return self._api.pages(method, "messages", **asked, **more)
 
     def _mark(self, part: str) -> dict[str, str]:
         return {"delivery_id": self._uid, "part": part}

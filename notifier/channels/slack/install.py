@@ -63,7 +63,9 @@ def check(settings: Settings) -> str:
     who = api.call("auth.test")
     problems = []
     granted = next((v for k, v in who.headers.items() if k.lower() == "x-oauth-scopes"), None)
-    have = SCOPES if granted is None else granted.replace(" ", "").split(",")
+    have = (
+        _probed(api, who.get("user_id")) if granted is None else granted.replace(" ", "").split(",")
+    )
     if missing := [f"{scope} (for {use})" for scope, use in SCOPES.items() if scope not in have]:
         problems.append(
             f"The Slack app lacks {', '.join(missing)}. Add each scope under OAuth & Permissions, "
@@ -87,5 +89,21 @@ def check(settings: Settings) -> str:
         door = "Commands and buttons are off until NOTIFIER_SLACK_APP_TOKEN is set."
     if problems:
         raise NotifierError(" ".join(problems))
-    scopes = " Slack did not list the scopes." if granted is None else ""
+    scopes = " Slack did not list the scopes, so only some were tried." if granted is None else ""
     return f"Signed in to {who.get('team')} as @{who.get('user')}.{scopes} {door}"
+
+
+def _probed(api: Api, bot: str | None) -> list[str]:
+    """A proxy may drop the header that lists the scopes. Calls that only read then show some."""
+    probes: dict[str, dict[str, Any]] = {
+        "users.info": {"user": bot},
+        "users.conversations": {"types": "public_channel,private_channel", "limit": 1},
+    }
+    lacking = ""
+    for method, arguments in probes.items():
+        try:
+            api.call(method, **arguments)
+        except SlackError as error:
+            if error.code == "missing_scope":
+                lacking += str(error)
+    return [scope for scope in SCOPES if scope not in lacking]

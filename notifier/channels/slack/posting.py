@@ -27,7 +27,8 @@ _NO_THREAD = (
 
 
 class Destination(Protocol):
-    id: str  # what is paced; it may become known only with the first post
+    id: str  # a "#name" gives way to the id that the first post brings
+    paced_as: str  # which stays the same
     readable: bool
 
     def post(self, message: dict[str, Any], part: str, thread: str) -> str:
@@ -99,7 +100,7 @@ class Posting:
     def _post(self, message: dict[str, Any]) -> None:
         at = self._at
         try:
-            with pacing.turn(self._to.id, self._now):
+            with pacing.turn(self._to.paced_as, self._now):
                 at.settles_at = time.time() + TIMEOUT + GRACE
                 if not self._save():
                     raise SlackError(Result.RETRY, "Another sender took over this message.")

@@ -30,7 +30,7 @@ class _Webhook:
     readable = False
 
     def __init__(self, url: str) -> None:
-        self.id = url
+        self.id = self.paced_as = url
 
     def post(self, message: dict[str, Any], part: str, thread: str) -> str:
         post_to_url(self.id, message)
