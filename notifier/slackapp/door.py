@@ -1,5 +1,6 @@
 """The two ways in: signed HTTP and Socket Mode. Bolt is loaded only when one is configured."""
 
+import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager
 
@@ -10,6 +11,7 @@ from notifier.clock import Clock
 from notifier.topics.library import Library
 
 PATH = "/slack/events"
+_SSL_CHECK = re.compile(rb"(?:token=[\w-]*&)?ssl_check=1(?:&token=[\w-]*)?")
 
 
 def router(library: Library, clock: Clock) -> APIRouter:
@@ -38,6 +40,8 @@ def router(library: Library, clock: Clock) -> APIRouter:
     @routes.post(PATH)
     async def events(request: Request) -> Response:
         data, headers = await request.body(), dict(request.headers)  # the web app bounds its size
+        if _SSL_CHECK.fullmatch(data):  # Slack's probe of the certificate may come unsigned
+            return Response()
         try:
             signed = verifier.is_valid_request(data, headers)
         except (ValueError, TypeError, OverflowError):  # a malformed header or body

@@ -31,7 +31,6 @@ class Mistakes(Exception):
 
 
 def placeholder(kind: str, text: str = "Loading…") -> Block:
-    """A trigger lasts 3 s, so this opens at once and is filled in afterwards."""
     return {"type": "modal", "title": plain(TITLES[kind]), "blocks": [section(escape(text, 1000))]}
 
 

@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 
 from notifier.channels.slack.api import SlackError, post_to_url
+from notifier.channels.slack.blocks import Block
 from notifier.digests.outcome import Result
 from notifier.errors import NotifierError
 from notifier.slackapp import changes, home, modals, reports
@@ -30,6 +32,7 @@ _COMMANDS: dict[str, Callable[[Caller, Command], Reply]] = {
     "status": reports.status,
     "ask": reports.ask,
 }
+FORM_WAIT = 1.0  # seconds, of the three that a trigger lasts
 _USES = 4  # of a response URL's five; one may have gone to an announcement
 _FAILED = "That failed on our side, and the log says why. It is safe to try again."
 
@@ -78,13 +81,22 @@ def show_home(caller: Caller, note: Reply | None = None, page: int = 0) -> None:
 
 
 def open_modal(caller: Caller, trigger: str, kind: str, argument: str) -> None:
-    try:
-        opened = caller.api.call("views.open", trigger_id=trigger, view=modals.placeholder(kind))
+    """A form that is slow to make opens as a placeholder, and is filled in afterwards."""
+
+    def form() -> Block:
         try:
-            view = modals.form(caller, kind, argument)
+            return modals.form(caller, kind, argument)
         except Exception as error:
-            view = modals.placeholder(kind, _excuse(error))
-        caller.api.call("views.update", view_id=opened["view"]["id"], view=view)
+            return modals.placeholder(kind, _excuse(error))
+
+    try:
+        with ThreadPoolExecutor(1, "slack-form") as pool:
+            made = pool.submit(form)
+            ready = bool(wait([made], FORM_WAIT).done)
+            first = made.result() if ready else modals.placeholder(kind)
+            opened = caller.api.call("views.open", trigger_id=trigger, view=first)
+        if not ready:
+            caller.api.call("views.update", view_id=opened["view"]["id"], view=made.result())
     except SlackError as error:
         reply = say(f"The form could not be opened. {error}")
         answer(caller, lambda _: reply)

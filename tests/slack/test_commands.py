@@ -6,11 +6,12 @@ from notifier.channels.slack.api import Api
 from notifier.follows import following
 from notifier.follows.limits import MAX_FOLLOWS
 from notifier.follows.sync import sync
+from notifier.slackapp import modals, routing
 from notifier.slackapp.desk import BACKLOG
 from notifier.topics import search
 from tests.servers import wait_for
 from tests.standins import slack_limits as limits
-from tests.standins.slack import Fault
+from tests.standins.slack import Answer, Fault
 from tests.standins.slack_member import Member, values
 from tests.world import DECODING, HOLES, MONDAY, PROTEINS, at
 
@@ -293,6 +294,36 @@ def test_the_modal_repairs_a_noisy_follow(world, slack, ada, bob, channel):
     assert "refined" in slack.posts[-1].text
     world.tick()
     assert papers(slack) == wanted
+
+
+def test_a_modal_opens_whole_unless_its_form_is_slow(slack, ada, monkeypatch):
+    def updates():
+        return sum(request.method == "views.update" for request in slack.requests)
+
+    home = ada.open_home()
+    monkeypatch.setattr(routing, "FORM_WAIT", 60)
+    assert "Any words" in ada.open_modal(home, "Follow a topic").text
+    assert updates() == 0
+
+    form = modals.form
+    monkeypatch.setattr(routing, "FORM_WAIT", 0)
+    monkeypatch.setattr(
+        modals, "form", lambda *a: wait_for(lambda: slack.modals, "the placeholder") and form(*a)
+    )
+    assert "Any words" in ada.open_modal(home, "Follow a topic").text
+    assert updates() == 1
+
+
+@pytest.mark.parametrize("lacking", [Answer(404, "not_found"), Answer(error="unknown_method")])
+def test_a_channel_is_served_where_it_cannot_be_looked_up(world, slack, ada, channel, lacking):
+    absent = ("conversations.info", "conversations.members", "users.conversations")
+    slack.decide = lambda request: lacking if request.method in absent else None
+    ids = world.announce(HOLES, FRIDAY)
+    assert "now follows" in ada.say(f"follow {HOLES} here", channel).text
+    world.tick()
+    assert papers(slack) == ids
+    ada.press(slack.posts[-1], "Unfollow")
+    assert names(world, channel) == []
 
 
 def test_a_modal_grants_nothing_after_leaving_the_channel(world, slack, ada, channel):

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 import requests
@@ -14,7 +15,7 @@ from tests.processes import environment, notifier
 from tests.servers import wait_for
 from tests.standins.slack import SCOPES
 from tests.standins.slack_member import Member, signed
-from tests.world import MONDAY, at
+from tests.world import HOLES, MONDAY, at, follows_toml
 
 CHALLENGE = b'{"type": "url_verification", "challenge": "abc"}'
 HOME = "https://papers.example.org"
@@ -51,6 +52,30 @@ def test_check_names_a_missing_scope(slack):
         BotChannel(Settings()).check()
 
 
+def test_check_tries_scopes_that_slack_does_not_list(slack, monkeypatch):
+    send = BaseHTTPRequestHandler.send_header
+    monkeypatch.setattr(
+        BaseHTTPRequestHandler,
+        "send_header",
+        lambda self, name, value: name == "x-oauth-scopes" or send(self, name, value),
+    )
+    assert "did not list the scopes" in BotChannel(Settings()).check()
+    slack.scopes.remove("users:read")
+    with pytest.raises(NotifierError, match=r"lacks users:read \(for time zones\)\."):
+        BotChannel(Settings()).check()
+
+
+def test_check_names_a_channel_that_is_listed_by_name_and_by_id(slack, channel, tmp_path):
+    def check(*targets):
+        entries = ({"slack": target, "topics": [HOLES]} for target in targets)
+        (tmp_path / "follows.toml").write_text(follows_toml(*entries))
+        return BotChannel(Settings()).check()
+
+    assert "Example Lab" in check("#ml-papers", slack.add_channel("other"))
+    with pytest.raises(NotifierError, match="#ml-papers by name and by id"):
+        check("#ml-papers", channel)
+
+
 def post(door, body, headers):
     headers = {"Content-Type": "application/json"} | headers
     return requests.post(f"{door}/slack/events", body, headers=headers)
@@ -78,6 +103,11 @@ def test_only_fresh_signed_requests_get_in(slack, door):
 )
 def test_a_signed_request_that_makes_no_sense_is_refused(slack, door, body):
     assert post(door, body, signed(slack.signing_secret, body)).status_code in (400, 404)
+
+
+def test_the_certificate_probe_needs_no_signature_and_carries_nothing_in(door):
+    assert post(door, b"ssl_check=1&token=abc", {}).status_code == 200
+    assert post(door, b"ssl_check=1&command=/papers&text=pause", {}).status_code == 401
 
 
 def test_the_route_is_closed_without_a_secret(world):
