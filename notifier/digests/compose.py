@@ -11,13 +11,13 @@ from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, or_, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, case, or_, select, update
 
 from notifier.digests.content import pack
 from notifier.digests.drafting import Draft, Drafter
 from notifier.digests.outbox import DIGEST, State
 from notifier.follows.schedule import Schedule
-from notifier.follows.subscribers import Status, Subscriber
+from notifier.follows.subscribers import LOOK_BACK, Status, Subscriber
 from notifier.store import state
 from notifier.store.sql import one_of, upsert
 from notifier.store.tables import follows, outbox, subscribers
@@ -107,10 +107,13 @@ def _advance(conn: Connection, won: Sequence[Draft], today: date) -> None:
     by_rev = defaultdict(list)  # one key, unless a match pass is under way
     for draft in won:
         for reading in draft.readings:
-            by_rev[reading.window.matched_rev].append(reading.pk)
+            if reading.since <= today:
+                by_rev[reading.window.matched_rev].append(reading.pk)
+    # A start that the drafter brought back from the future stays there, or it would slide along.
+    since = case((follows.c.since > today, today - LOOK_BACK), else_=follows.c.since)
     for rev, pks in by_rev.items():
         moved = update(follows).where(one_of(conn, follows.c.pk, pks))
-        conn.execute(moved.values(covered_seq=rev, covered_day=today))
+        conn.execute(moved.values(covered_seq=rev, covered_day=today, since=since))
 
 
 def _reschedule(

@@ -70,6 +70,16 @@ def test_a_clock_that_ran_a_year_ahead_loses_nothing(any_world):
     assert set(early + later) <= set(sent[GRACE])
 
 
+def test_a_follow_made_under_a_fast_clock_catches_up_after_downtime(any_world):
+    w = any_world
+    w.follows(READER)
+    w.sent(days=365)
+    first = w.announce(DECODING, "2026-07-20")
+    assert w.sent() == {ADA: first}
+    missed = w.announce(DECODING, "2026-07-21")
+    assert w.sent(days=16) == {ADA: missed}
+
+
 def test_a_clock_set_back_repeats_nothing(world):
     world.announce(DECODING, "2026-07-15", 3)
     world.follows(READER)
