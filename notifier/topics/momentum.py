@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import Connection, func, select
@@ -14,7 +14,7 @@ from notifier.store.tables import matches, papers
 
 WEEKS = 12
 PERIOD = 4  # weeks
-# A week with under this share of a usual week's papers is a hole in the stored history.
+# A week with under this share of the busiest week's papers is a hole in the stored history.
 # The quietest real week, around New Year, has about half.
 THIN = 0.2
 
@@ -131,7 +131,7 @@ def papers_per_day(conn: Connection, today: date) -> dict[date, int]:
     # One more week shows whether the first one is whole.
     in_view = papers.c.day.between(week_starts(today)[0] - timedelta(days=7), today)
     rows = conn.execute(select(papers.c.day, func.count()).where(in_view).group_by(papers.c.day))
-    return {day: count for day, count in rows}  # noqa: C416
+    return dict(rows.all())
 
 
 def backdrop(
@@ -139,11 +139,18 @@ def backdrop(
 ) -> Backdrop:
     starts, weekly = week_starts(today), _weekly(per_day, today)
     floor = THIN * max(weekly)
-    begins = _history_begins(per_day, state.get(conn, "history", {}).get("complete_from"))
-    known = tuple(
-        count > floor and begins <= _first_weekday(start)
-        for start, count in zip(starts, weekly, strict=True)
-    )
+    harvested_from, polled_on = _harvested(conn)
+    first_batch = _first_batch(per_day, harvested_from)
+
+    def is_whole(start: date, count: int) -> bool:
+        opens = _first_weekday(start)
+        if count > floor:
+            return min(first_batch, harvested_from) <= opens
+        # A small archive has thin weeks, and empty ones, that are no holes.
+        harvested = harvested_from <= opens and (polled_on - start).days >= 5
+        return narrowed and harvested and first_batch <= opens
+
+    known = tuple(map(is_whole, starts, weekly))
     return Backdrop(today, known, sum(weekly[-PERIOD:]), narrowed)
 
 
@@ -160,11 +167,22 @@ def of_topics(conn: Connection, topic_pks: Iterable[int], scene: Backdrop) -> di
     return {pk: scene.momentum(per_day[pk]) for pk in wanted}
 
 
-def _history_begins(per_day: Mapping[date, int], harvested_from: str | None) -> date:
+def _harvested(conn: Connection) -> tuple[date, date]:
+    """The first and the last day that polls and history have read whole."""
+    first = state.get(conn, "history", {}).get("complete_from")
+    last = state.get(conn, "ingest", {}).get("succeeded_at")
+    return (
+        date.fromisoformat(first) if first else date.max,
+        datetime.fromisoformat(last).date() if last else date.min,
+    )
+
+
+def _first_batch(per_day: Mapping[date, int], harvested_from: date) -> date:
     """The first day with a real batch, as opposed to a stray look-up or an edited paper."""
-    usual = sorted(per_day.values())[len(per_day) * 3 // 4] if per_day else 0
-    first = min((day for day, n in per_day.items() if n > THIN * usual), default=date.max)
-    return min(first, date.fromisoformat(harvested_from)) if harvested_from else first
+    # While history comes in, most days hold strays alone, so harvested days set the measure.
+    sizes = sorted([n for day, n in per_day.items() if day >= harvested_from] or per_day.values())
+    usual = sizes[len(sizes) * 3 // 4] if sizes else 0
+    return min((day for day, n in per_day.items() if n > THIN * usual), default=date.max)
 
 
 def _first_weekday(day: date) -> date:

@@ -2,6 +2,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from notifier.store import state
 from notifier.topics.momentum import Momentum
 from notifier.topics.search import overview
 from notifier.topics.spec import TopicSpec
@@ -78,6 +79,31 @@ def test_a_young_store_supports_no_figure_despite_stray_old_papers(world):
     seen = overview(world.library, TopicSpec(HOLES), TODAY).momentum
     assert seen.weeks == (None,) * 11 + (15,)
     assert (seen.recent, seen.previous, seen.share_percent) == (None, None, None)
+
+
+def harvested(world, first, last):
+    with world.db.write() as conn:
+        state.put(conn, "history", {"complete_from": first, "done": False})
+        state.put(conn, "ingest", {"succeeded_at": f"{last}T09:00:00+00:00"})
+
+
+def test_a_week_that_history_has_half_filled_supports_no_figure(world):
+    fill(world, date(2026, 6, 29), TODAY, lambda day: [HOLES] * 3)
+    edited = (date(2026, 4, 20) + timedelta(days=n) for n in range(70))
+    world.store(*(world.paper(HOLES, day) for day in edited))
+    harvested(world, "2026-06-27", TODAY)
+    seen = overview(world.library, TopicSpec(HOLES), TODAY).momentum
+    assert seen.weeks == (None,) * 9 + (15,) * 3
+
+
+@pytest.mark.parametrize(("polled", "recent"), [(TODAY, 2), ("2026-07-10", None)])
+def test_a_small_archives_empty_week_is_no_hole_once_it_was_harvested(world, polled, recent):
+    world.settings.archives = ("gr-qc",)
+    for day in ("2026-04-22", "2026-06-03", "2026-06-24", "2026-07-08"):
+        world.announce(HOLES, day)
+    harvested(world, "2026-04-20", polled)
+    seen = overview(world.library, TopicSpec(HOLES), TODAY).momentum
+    assert (seen.recent, seen.previous) == (recent, 1)
 
 
 def test_a_hole_in_the_history_is_not_shown_as_a_fall(world):
