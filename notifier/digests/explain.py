@@ -40,7 +40,7 @@ def explain(conn: Connection, subscriber: Subscriber, paper_id: str, now: dateti
         raise InputError(f"Paper {paper_id} is not stored here, so it could not be sent.")
     paper, own = paper_store.from_row(row), following.of(conn, subscriber.pk)
     query = select(matches.c.topic_pk, matches.c.why).where(matches.c.paper_pk == row.pk)
-    found = {topic_pk: why for topic_pk, why in conn.execute(query)}  # noqa: C416
+    found = dict(conn.execute(query).all())
     covering = _covering(conn, subscriber, row.pk)
     matching = [follow for follow in own if follow.topic_pk in found]
     return Explanation(

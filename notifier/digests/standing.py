@@ -30,10 +30,10 @@ def standings(conn: Connection, batch: Sequence[Subscriber], now: datetime) -> l
     pks, o, f = [subscriber.pk for subscriber in batch], outbox.c, follows.c
     counted = select(f.subscriber_pk, func.count()).group_by(f.subscriber_pk)
     rows = conn.execute(counted.where(one_of(conn, f.subscriber_pk, pks), ~f.dropped))
-    counts = {pk: count for pk, count in rows}  # noqa: C416
+    counts = dict(rows.all())
     theirs = one_of(conn, o.subscriber_pk, pks)
     delivered = select(o.subscriber_pk, func.max(o.finished_at)).group_by(o.subscriber_pk)
-    sent = {pk: at for pk, at in conn.execute(delivered.where(theirs, o.state == State.SENT))}  # noqa: C416
+    sent = dict(conn.execute(delivered.where(theirs, o.state == State.SENT)).all())
     newest = select(o.subscriber_pk, o.state, o.detail, o.due_at, o.created_at).join(subscribers)
     rows = conn.execute(newest.where(theirs, o.period == subscribers.c.digests))
     latest: dict[int, Any] = {row.subscriber_pk: row for row in rows}

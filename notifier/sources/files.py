@@ -1,6 +1,6 @@
 """Importing papers from a file. Its content, not its name, tells the format."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import TextIO
 
 from notifier.errors import InputError
 from notifier.papers.paper import Paper
+from notifier.progress import Progress, silent
 from notifier.sources import jsonl, oai, xmldoc
 from notifier.sources.feeds import read_feed, split_news
 from notifier.sources.records import Skips
@@ -31,7 +32,7 @@ class ImportReport:
 
 
 def import_file(
-    db: Database, path: Path, now: datetime, progress: Callable[[str], None] = lambda line: None
+    db: Database, path: Path, now: datetime, progress: Progress = silent
 ) -> ImportReport:
     """Store a file's papers. Their days come from the file alone, whatever `now` is.
 

@@ -2,12 +2,12 @@
 
 from datetime import datetime, timedelta
 
+from notifier.progress import Progress, silent
 from notifier.settings import Settings
 from notifier.sources import coverage, oai
 from notifier.sources.client import ArxivError, Client, Patience
 from notifier.sources.coverage import HISTORY, Coverage
 from notifier.sources.days import DAY
-from notifier.sources.ingest import Progress, quiet
 from notifier.sources.news import Tally, settled, store
 from notifier.store import locks, state
 from notifier.store.db import Database
@@ -22,7 +22,7 @@ PATIENCE = Patience(tries=4, timeout=60, sleep=15)  # history can wait for anoth
 
 
 def fill_history(
-    db: Database, settings: Settings, now: datetime, progress: Progress = quiet
+    db: Database, settings: Settings, now: datetime, progress: Progress = silent
 ) -> bool:
     """Take one step back in time, and say whether another can follow at once.
 

@@ -1,12 +1,13 @@
 """One poll of arXiv for what is new."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 
+from notifier.clock import day_of
 from notifier.errors import InputError
+from notifier.progress import Progress, silent
 from notifier.settings import Settings
 from notifier.sources import coverage, oai, rss, xmldoc
 from notifier.sources.client import BRIEF, ONCE, ArxivError, Client
@@ -15,8 +16,6 @@ from notifier.sources.days import DAY, weekday_until
 from notifier.sources.news import Sorter, Tally
 from notifier.store import locks, state
 from notifier.store.db import Database
-
-Progress = Callable[[str], None]
 
 KEY = "ingest"
 INTERVAL = timedelta(hours=1)  # arXiv's CDN keeps today's list this long
@@ -38,12 +37,8 @@ class IngestReport:
     skipped_count: int = 0
 
 
-def quiet(line: str) -> None:
-    """Progress that nobody watches."""
-
-
 def ingest(
-    db: Database, settings: Settings, now: datetime, progress: Progress = quiet
+    db: Database, settings: Settings, now: datetime, progress: Progress = silent
 ) -> IngestReport:
     """Store all that arXiv has announced or changed since the last poll. Reports its failures."""
     with locks.hold(db, KEY) as got:
@@ -51,7 +46,7 @@ def ingest(
             return IngestReport(busy=True)
         client, tally = Client(db, settings, now), Tally()
         try:
-            for spec, known in coverage.begin(db, settings, now.astimezone(UTC).date()).items():
+            for spec, known in coverage.begin(db, settings, day_of(now)).items():
                 try:
                     _poll(db, client, spec, known, now, tally, progress)
                 except oai.OutOfRange as wrong:
@@ -76,7 +71,7 @@ def _poll(
     tally: Tally,
     progress: Progress,
 ) -> None:
-    today = now.astimezone(UTC).date()
+    today = day_of(now)
     reach = _reach(known, now)
     start = max(known.since, (known.watermark or known.since) - reach)
     sorter = Sorter(
@@ -109,7 +104,7 @@ def _poll(
 
 def _reach(known: Coverage, now: datetime) -> timedelta:
     """How far behind the watermark to start, for records that OAI-PMH serves late."""
-    if known.swept is None or abs(now.astimezone(UTC).date() - known.swept) >= SWEEP_EVERY:
+    if known.swept is None or abs(day_of(now) - known.swept) >= SWEEP_EVERY:
         return SWEEP
     # The overlap of all arXiv is tens of megabytes: too much to ask for every hour.
     lately = 0 <= now.timestamp() - known.overlap_at < LARGE_OVERLAP_EVERY.total_seconds()
@@ -176,12 +171,12 @@ def probe(settings: Settings, db: Database | None = None) -> None:
 
 
 def ingest_latest(
-    db: Database, settings: Settings, now: datetime, progress: Progress = quiet
+    db: Database, settings: Settings, now: datetime, progress: Progress = silent
 ) -> IngestReport:
     """Store the latest announcement day or two, quickly. It leaves the watermark alone."""
     client, tally = Client(db, settings, now, BRIEF), Tally()
     deadline = time.monotonic() + LATEST_SECONDS
-    today = now.astimezone(UTC).date()
+    today = day_of(now)
     try:
         try:
             _take_latest(db, client, today, deadline, tally, progress)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import arxiv
 
+from notifier.clock import day_of
 from notifier.errors import InputError
 from notifier.papers.ids import parse_id
 from notifier.papers.paper import Paper
@@ -35,7 +36,7 @@ def look_up(db: Database, settings: Settings, ids: Iterable[str], now: datetime)
     # The package has no timeout and no back-off, and takes a broken answer for an empty one.
     session: Any = _Session(Client(db, settings, now, BRIEF))
     api._session = session
-    today = now.astimezone(UTC).date()
+    today = day_of(now)
     found: set[str] = set()
     for start in range(0, len(missing), IDS_PER_REQUEST):
         search = arxiv.Search(id_list=missing[start : start + IDS_PER_REQUEST], max_results=None)

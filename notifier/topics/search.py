@@ -130,7 +130,7 @@ def _stored(
     m = matches.c
     so_far = (m.topic_pk == topic_pk) & (m.day <= today)
     per_day = conn.execute(select(m.day, func.count()).where(so_far).group_by(m.day))
-    counts = {day: count for day, count in per_day}  # noqa: C416
+    counts = dict(per_day.all())
     page = select(m.paper_pk, m.score, m.why).where(so_far).offset(offset).limit(limit)
     rows = conn.execute(page.order_by(m.day.desc(), m.score.desc(), m.paper_pk.desc()))
     return counts, [Found(pk, score, True, why) for pk, score, why in rows]
