@@ -82,7 +82,10 @@ def _queue(conn: Connection, now: datetime) -> str | None:
         return None
     # A digest that a resume has just released is old, yet nothing is holding it up.
     failing = [name for name in CHANNELS if state.get(conn, trouble_key(name))]
-    held_up = (o.attempts > 0) | (o.doubts > 0) | (o.due_at < late) | o.channel.in_(failing)
+    # A full mailbox (RFC 3463's X.2.2) is its owner's to mend, and would mask alerts for days.
+    full = o.detail.like("% _.2.2 %")
+    tried = ((o.attempts > 0) | (o.doubts > 0)) & ~full
+    held_up = tried | (o.due_at < late) | o.channel.in_(failing)
     queued = o.state.in_((State.PENDING, State.SENDING)) & (o.created_at < late)
     oldest = conn.scalar(select(o.created_at).where(queued, held_up).order_by(o.pk).limit(1))
     return f"A message has been queued since {_utc(oldest)}." if oldest else None

@@ -7,6 +7,7 @@ from fastapi.testclient import TestClient
 from notifier.follows import subscribers
 from notifier.follows.subscribers import Status
 from notifier.operations.alerts import watch
+from notifier.operations.deliveries import troubled
 from notifier.operations.health import health
 from notifier.web.app import create_app
 from tests.standins.slack import SlackStandIn
@@ -66,6 +67,15 @@ def test_an_ageing_queue_is_unhealthy_until_it_drains(any_world, smtp, step, rep
     smtp.decide = None
     world.tick(minutes=90)
     assert problems(world, minutes=90) == ""
+
+
+@pytest.mark.parametrize("reply", ["452 4.2.2 Out of storage", "552 5.2.2 Mailbox full"])
+def test_a_full_mailbox_is_listed_but_leaves_the_service_healthy(world, smtp, reply):
+    smtp.decide = lambda step, *_: reply if step == "rcpt" else None
+    started(world).tick(hours=3)
+    assert problems(world, hours=3) == ""
+    with world.db.read() as conn:
+        assert [each.state for each in troubled(conn, at(MONDAY, hours=3))] == ["stuck"]
 
 
 def test_an_old_digest_released_by_a_resume_raises_no_alarm(world, smtp):
