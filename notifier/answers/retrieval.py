@@ -1,6 +1,7 @@
 """Finding the papers of a topic that bear on a question, and what to quote from each."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import lru_cache
 from typing import NamedTuple
@@ -50,6 +51,10 @@ def retrieve(
     if not days:
         return Retrieved("There are no papers on this topic yet, so they hold no answer.")
     pks = _within(days, question.period) if question.period else list(days)
+    if not pks and question.period == (today, today) and "this week" in question.text.lower():
+        # On a Monday with no papers yet, people mean the week that is behind them.
+        period = Period(today - LATEST + timedelta(days=1), today)
+        question, pks = replace(question, period=period), _within(days, period)
     if not pks:
         return Retrieved(
             f"There are no papers on this topic {question.period}. The stored ones run from "

@@ -54,6 +54,14 @@ def test_an_overview_gives_the_count_the_days_and_each_papers_claim(library):
     assert quote.text.startswith("We present speculative decoding with wide draft trees.")
 
 
+def test_this_week_on_a_monday_without_papers_is_the_last_seven_days(library):
+    monday = NOW.replace(day=20)
+    answer = ask(library, TOPIC, "What is new this week?", monday)
+    assert answer.citations == (TREE,)
+    assert "from Jul 14, 2026 to Jul 20, 2026" in answer.text
+    assert ask(library, TOPIC, "What is new today?", monday).citations == ()
+
+
 def test_a_sentence_that_leans_on_the_one_before_brings_it_along(library):
     text = ask(library, TOPIC, "What raises the acceptance rate?", NOW).parts[1].text
     assert text.endswith("wide draft trees. They raise the acceptance rate.")
