@@ -12,7 +12,7 @@ from notifier.digests.cards import load_cards, reason
 from notifier.digests.history import PastDigest, PastSection
 from notifier.digests.links import Purpose
 from notifier.digests.views import Card, Entry
-from notifier.follows import feedback, following
+from notifier.follows import feedback, following, subscribers
 from notifier.papers import bibtex
 from notifier.store import papers as paper_store
 from notifier.web.visit import Posted, Viewed, Visit
@@ -32,6 +32,7 @@ def web_copy(visit: Viewed, token: str) -> Response:
         room = max(PAGE // len(sections), 1)
         shown = [_on_page(section, page, room) for section in sections]
         cards = load_cards(conn, visit.library.catalogue, (pk for pks in shown for pk in pks))
+        reader = subscribers.by_pk(conn, digest.subscriber_pk)
     if not any(shown):
         raise HTTPException(404, "This digest does not have that many pages.")
     blocks = [
@@ -44,8 +45,17 @@ def web_copy(visit: Viewed, token: str) -> Response:
         for section, pks in zip(sections, shown, strict=True)
     ]
     alone = bool(visit.field("section"))
+    # In Slack a verdict takes a button, which says who gave it and whether they may.
+    by_mail = reader is not None and reader.channel == "email"
+    votes = visit.site.tokens.sign("feedback", digest.uid) if by_mail else ""
     return visit.page(
-        "digest.html", digest=digest, blocks=blocks, token=token, page=page, alone=alone
+        "digest.html",
+        digest=digest,
+        blocks=blocks,
+        token=token,
+        page=page,
+        alone=alone,
+        votes=votes,
     )
 
 

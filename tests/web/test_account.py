@@ -4,7 +4,7 @@ from datetime import timedelta
 import httpx
 import pytest
 
-from notifier.digests.links import MANAGE_LIFE
+from notifier.digests.links import MANAGE_LIFE, Tokens
 from notifier.follows import following
 from notifier.web import reading
 from tests.web.site import link, page, words
@@ -160,3 +160,20 @@ def test_feedback_is_kept_on_a_post_and_can_be_reversed(any_site):
         assert site.get(f"{base}?more={other}").status_code == 404
     site.submit(link(digest, "manage"), f"Unfollow {DECODING}")
     assert site.submit(url, "Not relevant").status_code == 409
+
+
+def test_the_web_copy_of_a_mail_takes_feedback_on_every_paper_of_a_topic(site):
+    mine = {"topics": [DECODING], "categories": ["gr-qc"], "max_papers": 2}
+    site.world.follows({"email": ADA} | mine, {"slack": "C0123456789"} | mine)
+    site.world.tick()
+    copy = page(site.get(link(site.mail(), "digests")))
+    urls = copy.xpath("//a[. = 'Not relevant']/@href")
+    assert sorted(url.split("?less=")[1] for url in urls) == site.recent
+    site.submit(urls[-1], "Not relevant")
+    assert follows(site)[0].spec.disliked == (urls[-1].split("=")[1],)
+
+    (posted,) = (row for row in site.rows("outbox") if row.channel == "slack")
+    with site.world.db.read() as conn:
+        in_slack = site.get(f"/digests/{Tokens(conn).sign('digest', posted.uid)}")
+    assert DECODING in words(in_slack)
+    assert "/feedback/" not in in_slack.text
