@@ -28,10 +28,6 @@ class Errands:
         if self._jobs.qsize() < _BACKLOG:
             self._jobs.put(job)
 
-    def wait(self) -> None:
-        """Until every job added so far is done."""
-        self._jobs.join()
-
     def close(self) -> None:
         if self._thread:
             self._jobs.put(None)
@@ -44,6 +40,3 @@ class Errands:
                 job()
             except Exception:
                 log.exception("Background work (%s) failed", self._name)
-            finally:
-                self._jobs.task_done()
-        self._jobs.task_done()

@@ -35,10 +35,6 @@ class Cache(Generic[T]):
                 self._kept.popitem(last=False)
         return value
 
-    def clear(self) -> None:
-        with self._lock:
-            self._kept.clear()
-
 
 class Gate:
     """Lets costly work through: so much a minute for each client, and only so much at once."""

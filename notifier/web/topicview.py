@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from sqlalchemy import func, select
-
 from notifier.digests.cards import entry_of, load_cards
 from notifier.digests.views import Entry
-from notifier.store.tables import papers
+from notifier.operations.health import newest_day
 from notifier.topics import search
 from notifier.topics.library import Library
 from notifier.topics.search import Overview
@@ -35,7 +33,7 @@ class TopicView:
 def shelf_of(library: Library, today: date) -> Shelf:
     """With old papers only, the weeks up to today would all be unknown."""
     with library.db.read() as conn:
-        newest = conn.scalar(select(func.max(papers.c.day)).where(papers.c.day <= today))
+        newest = newest_day(conn, today)
     if newest and today - newest > _STALE:
         return Shelf(newest, stale=True, empty=False)
     return Shelf(today, stale=False, empty=newest is None)
