@@ -1,11 +1,12 @@
 import gzip
 import json
 import random
+from dataclasses import replace
 from datetime import date
 
 import pytest
 
-from notifier.channels.slack import blocks
+from notifier.channels.slack import blocks, cards
 from notifier.channels.slack.layout import Layout
 from notifier.digests.cards import card_of
 from notifier.digests.views import Entry, Notice, Section, Tag, Title
@@ -113,3 +114,17 @@ def test_the_corpus_papers_with_the_longest_fields_fit(shared):
         for r in chosen
     }
     assert papers(rendered(digest(section(cards.values())), "channel")) == list(cards)
+
+
+def test_the_card_of_every_paper_of_the_2026_corpus_fits(shared):
+    """With the most tags and reasons. Converting the TeX would nearly double the time."""
+    most = {"tags": (Tag("T" * 80, "tag"),) * 6, "affiliations": ("A" * 80,) * 9}
+    base, why, seen = card(**most), ("w" * 40,) * 9, 0
+    with gzip.open(shared / "corpus/papers-2026.jsonl.gz", "rt") as file:
+        for row in map(json.loads, file):
+            own = {name: row[name] for name in ("title", "abstract")}
+            made = cards.card(Entry(replace(base, **own, authors=(*row["authors"],)), why))
+            assert limits.problems(made) == [], row["id"]
+            assert blocks.size(made) < blocks.MAX_SIZE / 2, row["id"]  # beside its heading
+            seen += 1
+    assert seen > 50_000
