@@ -1,5 +1,6 @@
 """The way of a paper: ingest, match, compose, deliver. One process and Celery both run this."""
 
+import logging
 import threading
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -7,6 +8,8 @@ from datetime import datetime
 from sqlalchemy import func, select
 
 from notifier.channels.dispatch import deliver
+from notifier.channels.email.sender import choose_sender
+from notifier.channels.email.smtp_url import parse_smtp_url
 from notifier.channels.lane import DeliveryReport
 from notifier.clock import Clock, day_of
 from notifier.digests.compose import compose
@@ -18,13 +21,16 @@ from notifier.operations.alerts import watch
 from notifier.operations.health import LAST_TICK
 from notifier.operations.pruning import prune
 from notifier.progress import Progress, silent
-from notifier.sources import affiliations, history, ingest, lookup
+from notifier.settings import Settings
+from notifier.sources import affiliations, coverage, history, ingest, lookup
 from notifier.sources.ingest import IngestReport
 from notifier.store import locks, state
 from notifier.store.tables import outbox, topics
 from notifier.topics import registry
 from notifier.topics.library import Library
 from notifier.topics.matching import MATCHED, MatchReport, match
+
+log = logging.getLogger(__name__)
 
 _EXAMPLES = "examples_through"  # state: the last topic whose example papers were looked up
 _SHORTLISTED = "shortlisted"  # state: what had been matched when affiliations were last queued
@@ -46,6 +52,14 @@ class TickReport:
         return polled + self.match.errors + self.delivery.errors
 
 
+def check_settings(settings: Settings) -> None:
+    """Raise InputError for a setting that loads, yet would stop a stage at every tick."""
+    coverage.wanted(settings)
+    choose_sender(settings)
+    if settings.smtp_url:
+        parse_smtp_url(settings.smtp_url.get_secret_value())
+
+
 def tick(
     library: Library,
     clock: Clock,
@@ -60,7 +74,7 @@ def tick(
     if not offline:
         if poll:
             report.ingest = ingest.ingest(library.db, library.settings, clock(), progress)
-        look_up_examples(library, clock(), progress)
+        look_up_examples(library, clock())
     _wait_for_ingest(library)
     report.match = match(library, clock(), progress)
     report.composed = compose(library, clock())
@@ -104,7 +118,7 @@ def ingest_is_settled(library: Library, now: datetime) -> bool:
         return free
 
 
-def look_up_examples(library: Library, now: datetime, progress: Progress = silent) -> None:
+def look_up_examples(library: Library, now: datetime) -> None:
     """Fetch the example papers of new topics. During an outage, they match without them."""
     with library.db.read() as conn:
         newer = topics.c.pk > state.get(conn, _EXAMPLES, 0)
@@ -117,9 +131,9 @@ def look_up_examples(library: Library, now: datetime, progress: Progress = silen
     try:
         ids = {paper_id for spec in specs for paper_id in spec.examples}
         for unknown in lookup.look_up(library.db, library.settings, ids, now):
-            progress(f"arXiv has no paper {unknown}; that example is ignored.")
+            log.warning("arXiv has no paper %s; that example is ignored.", unknown)
     except NotifierError as error:
-        progress(f"Example papers will be looked up later. {error}")
+        log.warning("Example papers will be looked up later. %s", error)
         return
     with library.db.write() as conn:
         state.put(conn, _EXAMPLES, max(row.pk for row in rows))

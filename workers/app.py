@@ -6,6 +6,8 @@ task changes nothing, and the next beat makes up for a wiped broker.
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from celery import Celery, signals
@@ -13,16 +15,17 @@ from kombu import Queue
 
 from notifier import logs
 from notifier.errors import InputError
-from notifier.settings import Settings, load_settings
+from notifier.settings import load_settings
 
 STAGES = ("ingest", "match", "compose", "deliver")
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the pool's processes fill the cores already
 
 
-def _settings() -> Settings:
+@contextmanager
+def _exit_on_bad_input() -> Iterator[None]:
     try:
-        return load_settings()
+        yield
     except InputError as error:
         print(error, file=sys.stderr)
         raise SystemExit(2) from None
@@ -33,7 +36,8 @@ def _every(seconds: float, task: str) -> dict[str, Any]:
     return {"task": task, "schedule": seconds, "options": {"expires": max(5 * seconds, 60)}}
 
 
-settings = _settings()
+with _exit_on_bad_input():
+    settings = load_settings()
 app = Celery("notifier", include=["workers.tasks"])
 app.conf.update(
     broker_url=settings.redis_url and settings.redis_url.get_secret_value(),
@@ -63,12 +67,15 @@ def _log_as_the_commands_do(**_: Any) -> None:
 
 @signals.celeryd_init.connect
 @signals.beat_init.connect
-def _require_a_broker(**_: Any) -> None:
-    if settings.redis_url is None:
-        print(
-            'Set NOTIFIER_REDIS_URL, or use "notifier run", which needs no broker.', file=sys.stderr
-        )
-        raise SystemExit(2)
+def _refuse_wrong_settings(**_: Any) -> None:
+    from notifier.pipeline import check_settings  # slow to import, and `inspect` does without
+
+    with _exit_on_bad_input():
+        if settings.redis_url is None:
+            raise InputError(
+                'Set NOTIFIER_REDIS_URL, or use "notifier run", which needs no broker.'
+            )
+        check_settings(settings)
 
 
 @signals.beat_init.connect

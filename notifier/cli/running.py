@@ -46,7 +46,7 @@ def tick(now: Now = None, offline: Offline = False, as_json: Json = False) -> No
     from notifier.cli.showing import show_skipped, tick_lines
 
     clock = clock_at(now)
-    with opened() as library, _stop_on_signal() as stop, progress_line() as progress:
+    with _ready() as library, _stop_on_signal() as stop, progress_line() as progress:
         try:
             report = pipeline.tick(
                 library, clock, _until(stop, progress), offline=offline, stop=stop
@@ -57,12 +57,14 @@ def tick(now: Now = None, offline: Offline = False, as_json: Json = False) -> No
         warn(warning)
     if report.ingest:
         show_skipped(report.ingest.skipped_count, report.ingest.skipped)
+    lines = tick_lines(report, library.settings)
     if as_json:
+        for line in lines:
+            warn(line, "dim")
         new, delivery = report.ingest.new if report.ingest else 0, report.delivery
         counts = {"composed": report.composed, "sent": delivery.sent, "failed": delivery.failed}
         print_json({"new_papers": new, **counts, "errors": report.errors})
     else:
-        lines = tick_lines(report, library.settings)
         say("\n".join(lines) or 'Nothing was sent; "notifier status" says why.')
     if report.follows.error:
         raise InputError("\n".join([report.follows.error, *report.errors]))
@@ -77,7 +79,7 @@ def run(
     from notifier import pipeline
 
     clock = clock_at(now, running=True)
-    with opened() as library, _stop_on_signal() as stop, _doors(library, clock, host, port):
+    with _ready() as library, _stop_on_signal() as stop, _doors(library, clock, host, port):
         if not offline:
             job = (lambda: pipeline.fetch_affiliations(library, clock()), _AFFILIATIONS_EVERY, stop)
             threading.Thread(target=_repeat, args=job, daemon=True).start()
@@ -90,7 +92,7 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000, now: Now = None) -> None:
     from notifier.operations.alerts import watch
 
     clock = clock_at(now, running=True)
-    with opened() as library, _stop_on_signal() as stop, _doors(library, clock, host, port):
+    with _ready() as library, _stop_on_signal() as stop, _doors(library, clock, host, port):
         if not stop.wait(library.settings.tick_seconds):
             _repeat(lambda: watch(library, clock), library.settings.tick_seconds, stop)
 
@@ -148,6 +150,15 @@ def _until(stop: threading.Event, progress: Progress) -> Progress:
         progress(line)
 
     return report
+
+
+@contextmanager
+def _ready() -> Iterator["Library"]:
+    from notifier.pipeline import check_settings
+
+    with opened() as library:
+        check_settings(library.settings)
+        yield library
 
 
 @contextmanager

@@ -68,6 +68,8 @@ def _checks(library: "Library", offline: bool) -> Iterator[tuple[str, Callable[[
         yield "Redis", _redis
     if settings.llm_url:
         yield "Model", _model
+    if settings.archives:
+        yield "Archives", _archives
     if not offline:
         yield "arXiv", _arxiv
 
@@ -150,10 +152,14 @@ def _model(library: "Library") -> str:
     return "answers"
 
 
-def _arxiv(library: "Library") -> str:
+def _archives(library: "Library") -> str:
     from notifier.sources.coverage import wanted
+
+    return ", ".join(wanted(library.settings))
+
+
+def _arxiv(library: "Library") -> str:
     from notifier.sources.ingest import probe
 
-    wanted(library.settings)  # names a wrong archive
     probe(library.settings, library.db)
     return "answers"
