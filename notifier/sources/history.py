@@ -1,5 +1,6 @@
 """Filling in the 12 weeks before the first run, which momentum and matching learn from."""
 
+import logging
 from datetime import datetime, timedelta
 
 from notifier.progress import Progress, silent
@@ -11,6 +12,8 @@ from notifier.sources.days import DAY
 from notifier.sources.news import Tally, settled, store
 from notifier.store import locks, state
 from notifier.store.db import Database
+
+log = logging.getLogger(__name__)
 
 FAILURE = "history_failure"
 # A step ends between windows, never inside one: a token is an offset into a changing list, and
@@ -38,7 +41,7 @@ def fill_history(
             try:
                 _fill_window(db, client, *todo, progress)
             except ArxivError as error:
-                progress(f"History will be filled in later. {error}")
+                log.warning("History will be filled in later. %s", error)
                 with db.write() as conn:
                     state.put(conn, FAILURE, {"at": now.isoformat(), "error": str(error)})
                 break
@@ -80,6 +83,6 @@ def _fill_window(
             edits=[paper for paper in papers if paper.day < first],
         )
         for line in page.skips.named:
-            progress(f"Skipped {line}")
+            log.warning("Skipped %s", line)
     coverage.update(db, client.settings, spec, complete_from=start)
     progress(f"History: {(known.since - start).days} of {HISTORY.days} days, back to {start}")

@@ -264,3 +264,10 @@ def test_a_failed_look_up_never_passes_for_an_unknown_id(site, arxiv, answer, mo
     arxiv.outage(answer)
     with pytest.raises(NotifierError, match="silent" if getattr(answer, "stall", 0) else "API"):
         look_up(site.db, site.settings, ["2606.00001"], site.at(DAY))
+
+
+def test_a_failed_step_of_history_is_reported(site, caplog):
+    site.poll("2026-07-20")
+    site.arxiv.outage(404)
+    site.fill("2026-07-20")
+    assert "History will be filled in later. arXiv's OAI-PMH service answered" in caplog.text
