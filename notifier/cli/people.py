@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from notifier.cli.common import Json, Now, clock_at, opened, print_json, say
+from notifier.cli.common import Json, Now, clock_at, opened, print_json, say, warn
 from notifier.cli.reading import catch_up
 from notifier.clock import day_of
 from notifier.errors import InputError
@@ -33,10 +33,13 @@ def preview(
     """Show a subscriber's next digest, without sending it."""
     from notifier.channels.email.render import render
     from notifier.digests.preview import preview as draft
+    from notifier.follows.subscribers import Status
 
     at = clock_at(now)()
     with opened() as library, _as_at_next_tick(library, subscriber, at) as (conn, who):
         digest = draft(conn, library, who, at)
+    if who.status != Status.ACTIVE:
+        warn(f"Nothing goes to {who.name} while the subscription is {who.status}.")
     if digest and html:
         html.write_text(render(digest).html, encoding="utf-8")
     if as_json:

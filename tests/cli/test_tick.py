@@ -1,4 +1,4 @@
-"""What `tick` and the services refuse, and what they say."""
+"""What `tick`, `preview` and the services refuse, and what they warn of."""
 
 import json
 import subprocess
@@ -9,6 +9,7 @@ import pytest
 
 from notifier import logs
 from notifier.cli.app import run
+from notifier.follows import subscribers
 from tests.standins.arxiv import ArxivStandIn
 from tests.world import ADA, DECODING, MONDAY
 
@@ -72,3 +73,13 @@ def test_an_example_that_arxiv_does_not_know_is_named(world, command, monkeypatc
             monkeypatch.setenv(name, value)
         assert command("tick", "--now", MONDAY)[0] == 0
     assert "arXiv has no paper 2607.99999" in caplog.text
+
+
+def test_a_preview_says_that_someone_who_left_gets_nothing(world, command):
+    world.follows({"email": ADA, "topics": [DECODING]})
+    world.tick()
+    reader = world.subscriber()
+    with world.db.write() as conn:
+        subscribers.stop(conn, reader.pk, subscribers.Status.UNSUBSCRIBED)
+    world.announce(DECODING, "2026-07-20")
+    assert "subscription is unsubscribed" in command("preview", ADA, "--now", MONDAY)[2]
