@@ -179,7 +179,7 @@ def _guarded(
     """A topic that cannot be matched is reported and tried again, and stops no other."""
     with library.db.read() as conn:
         wanted = one_of(conn, topic_models.c.topic_pk, (t.pk for t in batch if not t.afresh))
-        models = dict(conn.execute(select(topic_models).where(wanted)).all())
+        models: dict[int, bytes] = dict(conn.execute(select(topic_models).where(wanted)).all())
     try:
         if after is None:
             return [_learn(index, topic, size) for topic in batch]

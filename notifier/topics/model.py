@@ -137,4 +137,5 @@ def _with_feedback(model: Model, values: Values, total: Floats) -> Floats:
     up, down = (np.clip(2 * side - 1, 0, 1) for side in (liked, disliked))
     total = total * (1 + up / 4) / (1 + down / 4)
     total = np.where(liked >= 1, np.maximum(total, liked), total)
-    return np.where((disliked >= 1) & (disliked > liked), total / (1 + total), total)
+    judged: Floats = np.where((disliked >= 1) & (disliked > liked), total / (1 + total), total)
+    return judged

@@ -18,6 +18,7 @@ FORM_SHARE = 0.5  # of a word's evidence that takes its exact form, not just its
 PAIR_SHARE = 0.75  # of a phrase's evidence that takes its words side by side
 LINK_SHARE = 0.3  # of a facet's evidence that takes it to stand next to its neighbours
 UNHEARD_LINK_SHARE = 0.55
+REPEAT_LINK_SHARE = 0.9  # "learning to learn" is nothing without its words side by side
 COLLOCATION = 0.3  # two words are a phrase if this share of the rarer one's papers pair them
 MOST_FACETS = 12
 SENTENCE = 7  # words
@@ -126,6 +127,8 @@ class Reader:
         # Words that no paper puts side by side are likely to meet by chance: "dog training".
         unheard = not any(self._counts(*(key for link in links.values() for key in link)))
         share = UNHEARD_LINK_SHARE if unheard else LINK_SHARE
+        if any(facets[n].core == facets[n - 1].core for n in linked):
+            share = REPEAT_LINK_SHARE
         reading = []
         for n, facet in enumerate(facets):
             own = [links[side] for side in (n, n + 1) if side in links]
@@ -165,7 +168,7 @@ class Reader:
         ends = [(stems[0], stems[-1])]
         others: dict[int, float] = {}  # other ways to write the whole of it
         if len(phrase) == 1:
-            parts = [self._form(phrase[0])]
+            telling = parts = [self._form(phrase[0])]
             evidence[parts[0]] += FORM_SHARE
             evidence[self._key(stems[0])] += 1 - FORM_SHARE
             if halves := self._halves(phrase[0]):
@@ -174,8 +177,13 @@ class Reader:
             shorts = {}
         else:
             parts = [self._key(*two) for two in pairwise(stems)]
-            for key in parts:
-                evidence[key] += PAIR_SHARE / len(parts)
+            # Of "speech language model", the pair that thousands of papers have shows nothing.
+            rarity = 1 / (np.array(self._counts(*parts)) + 10)
+            for key, share in zip(parts, (rarity / rarity.sum()).tolist(), strict=True):
+                evidence[key] += PAIR_SHARE * share
+            telling = [
+                key for key, rare in zip(parts, rarity, strict=True) if 2 * rare >= rarity.max()
+            ]
             for stem in stems:
                 evidence[self._key(stem)] += (1 - PAIR_SHARE) / len(stems)
             shorts = spelling.short_forms(self.window, " ".join(stems))
@@ -191,7 +199,7 @@ class Reader:
         counts = self._counts(*parts, *others)
         papers = max([min(counts[: len(parts)]), *counts[len(parts) :]])
         weight = math.log(1 + (self.window.size + 100) / (papers + 10))
-        core = [*(parts if len(phrase) > 1 or acronym else [self._key(stems[0])]), *others]
+        core = [*(telling if len(phrase) > 1 or acronym else [self._key(stems[0])]), *others]
         return Facet(evidence | others, [{key} | sure for key in parts], ends, core, weight)
 
     def _halves(self, word: str) -> tuple[str, str] | None:

@@ -152,3 +152,19 @@ def test_examples_alone_define_a_topic(real, docs):
     matched = found(real, "Thesis reading", examples=tuple(docs[pk].id for pk in titled[:4]))
     assert len(matched & set(titled)) > 0.7 * len(titled)
     assert len(matched & saying(docs, "speculat|draft")) > 0.7 * len(matched)
+
+
+@pytest.mark.parametrize(
+    ("name", "needed"),
+    [
+        ("Spoken Language Models", "speech|spoken|audio|voice"),
+        ("Diffusion Large Language Models", "diffusion"),
+    ],
+)
+def test_the_common_part_of_a_name_does_not_stand_for_all_of_it(real, docs, name, needed):
+    matched = found(real, name)
+    assert len(matched & saying(docs, needed)) >= 0.8 * len(matched) > 0
+
+
+def test_a_name_that_repeats_a_word_does_not_take_all_papers_with_that_word(real, docs):
+    assert len(found(real, "Learning to Learn")) < 0.01 * len(saying(docs, "learning", title=True))
