@@ -118,7 +118,7 @@ def main() -> None:
         settings = Settings(data_dir=args.data_dir or scratch, database_url=None, llm_url=None)
         with closing(Library(settings)) as library:
             if not len(library.index()):
-                import_file(library.db, CORPUS / "papers-2026.jsonl.gz", NOW)
+                import_file(library.db, CORPUS / "papers-2026.jsonl.gz")
             if args.sample:
                 sample(library, chosen)
                 return

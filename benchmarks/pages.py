@@ -42,7 +42,7 @@ def load(settings):
         with library.db.read() as conn:
             empty = conn.scalar(newest) is None
         if empty:
-            import_file(library.db, CORPUS / "papers-2026.jsonl.gz", datetime.now(UTC))
+            import_file(library.db, CORPUS / "papers-2026.jsonl.gz")
         with library.db.read() as conn:
             day = conn.scalar(newest)
         now = datetime(day.year, day.month, day.day, 9, tzinfo=UTC)

@@ -3,7 +3,7 @@
 import logging
 import threading
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import func, select
 
@@ -18,7 +18,7 @@ from notifier.errors import NotifierError
 from notifier.follows import subscribers
 from notifier.follows.sync import SyncReport, sync
 from notifier.operations.alerts import watch
-from notifier.operations.health import LAST_TICK
+from notifier.operations.health import LAST_TICK, moment
 from notifier.operations.pruning import prune
 from notifier.progress import Progress, silent
 from notifier.settings import Settings
@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 
 _EXAMPLES = "examples_through"  # state: the last topic whose example papers were looked up
 _SHORTLISTED = "shortlisted"  # state: what had been matched when affiliations were last queued
+_AWAITED = "ingest_awaited"  # state: since when digests have waited for a poll
+_INGEST_PATIENCE = timedelta(minutes=30)
 _PAGES = 25  # affiliation pages per call; arXiv's crawl delay usually allows one
 
 
@@ -111,11 +113,19 @@ def send_now(library: Library, clock: Clock, subscriber_pk: int) -> tuple[int, D
 
 
 def ingest_is_settled(library: Library, now: datetime) -> bool:
-    """False while a poll is due or under way, when a digest would go out half full."""
-    if ingest.poll_due(library.db, now):
-        return False
-    with locks.hold(library.db, ingest.KEY) as free:
-        return free
+    """False while a poll is due or under way, when a digest would go out half full.
+
+    A poll that never ends, or that no worker takes, holds digests back for a while only.
+    """
+    if settled := not ingest.poll_due(library.db, now):  # or this could take the poll's lock
+        with locks.hold(library.db, state.INGEST) as settled:
+            pass
+    with library.db.read() as conn:
+        since = moment(state.get(conn, _AWAITED))
+    if settled == bool(since):
+        with library.db.write() as conn:
+            state.put(conn, _AWAITED, "" if settled else now.isoformat())
+    return settled or abs(now - (since or now)) > _INGEST_PATIENCE
 
 
 def look_up_examples(library: Library, now: datetime) -> None:
@@ -123,7 +133,7 @@ def look_up_examples(library: Library, now: datetime) -> None:
     with library.db.read() as conn:
         newer = topics.c.pk > state.get(conn, _EXAMPLES, 0)
         rows = conn.execute(select(topics.c.pk, topics.c.spec).where(newer)).all()
-        outage = state.get(conn, ingest.KEY, {}).get("error")
+        outage = state.get(conn, state.INGEST, {}).get("error")
     if not rows or outage:
         return
     catalogue = library.catalogue
@@ -155,5 +165,5 @@ def fetch_affiliations(library: Library, now: datetime) -> None:
 
 
 def _wait_for_ingest(library: Library) -> None:
-    with locks.hold(library.db, ingest.KEY, wait=True):
+    with locks.hold(library.db, state.INGEST, wait=True):
         pass

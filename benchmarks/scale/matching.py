@@ -40,7 +40,7 @@ def _new_day(load, source):
     path = write_rows(load.folder / "day.jsonl", load.new_day)
     with library_at(copied(source, load.folder / "scratch")) as library:
         match(library, load.now)
-        storing, _ = timed(lambda: import_file(library.db, path, load.now))
+        storing, _ = timed(lambda: import_file(library.db, path))
         matching, done = timed(lambda: match(library, load.now))
     return storing, matching, done
 

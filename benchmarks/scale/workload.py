@@ -113,7 +113,7 @@ class Workload:
 
     def store(self, library, rows):
         path = write_rows(self.folder / "rows.jsonl", rows)
-        assert import_file(library.db, path, self.now).new == len(rows)
+        assert import_file(library.db, path).new == len(rows)
 
     def kept(self, name, make):
         """A store that is made once. A later run with the same `--keep` folder reuses it."""

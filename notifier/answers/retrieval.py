@@ -77,7 +77,7 @@ def _topic_days(library: Library, spec: TopicSpec, today: date, _version: object
     pks = [hit.pk for hit in search.find(library, spec, until=today)]
     with library.db.read() as conn:
         rows = conn.execute(select(papers.c.pk, papers.c.day).where(one_of(conn, papers.c.pk, pks)))
-        days = {pk: day for pk, day in rows}  # noqa: C416
+        days = dict(rows.all())
     return {pk: days[pk] for pk in pks if pk in days}
 
 

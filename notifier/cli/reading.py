@@ -38,11 +38,11 @@ def import_(
     from notifier.cli.showing import show_skipped
     from notifier.sources.files import import_file
 
-    clock, refused, reports = clock_at(now), [], {}
+    refused, reports = [], {}
     with opened() as library, progress_line() as progress:
         for path in files:
             try:
-                reports[path] = import_file(library.db, path, clock(), progress)
+                reports[path] = import_file(library.db, path, progress)
             except InputError as error:
                 refused.append(str(error))
         library.index(progress)

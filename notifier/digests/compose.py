@@ -52,7 +52,7 @@ def _batch(library: Library, drafter: Drafter, pks: Sequence[int]) -> int:
     now, s = drafter.now, subscribers.c
     with library.db.read() as conn:
         matched = state.get(conn, MATCHED, 0)
-        outage = bool(state.get(conn, "ingest", {}).get("error"))
+        outage = bool(state.get(conn, state.INGEST, {}).get("error"))
         query = select(subscribers).where(one_of(conn, s.pk, pks), s.status == Status.ACTIVE)
         rows = conn.execute(query.where(_due(now, matched)).order_by(s.pk))
         drafts = drafter.draft(conn, [Subscriber.from_row(row) for row in rows], matched)

@@ -30,7 +30,6 @@ class PastDigest:
     composed: datetime
     state: State
     total: int
-    note: str
     sections: tuple[PastSection, ...]
 
 
@@ -54,7 +53,6 @@ def _read(conn: Connection, which: ColumnElement[bool], limit: int | None) -> li
             composed=row.created_at,
             state=State(row.state),
             total=row.papers,
-            note=row.content.get("note", ""),
             sections=tuple(
                 PastSection(
                     number=number,

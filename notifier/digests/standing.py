@@ -80,7 +80,7 @@ def _why_nothing(s: Subscriber, follow_count: int, latest: Row[Any] | None, quie
 
 def _quiet(conn: Connection, now: datetime) -> str:
     """What, other than the follows themselves, accounts for an empty digest."""
-    if error := state.get(conn, "ingest", {}).get("error"):
+    if error := state.get(conn, state.INGEST, {}).get("error"):
         return f"Reading arXiv failed: {error}"
     today = day_of(now)
     newest = conn.scalar(select(func.max(papers.c.day)).where(papers.c.day <= today))

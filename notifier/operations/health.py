@@ -69,7 +69,7 @@ def _papers(conn: Connection, now: datetime) -> str | None:
 
 
 def _polls(conn: Connection, now: datetime) -> str | None:
-    last = state.get(conn, "ingest", {})
+    last = state.get(conn, state.INGEST, {})
     worked = moment(last.get("succeeded_at"))
     if last.get("error") and (worked is None or now - worked > OUTAGE_AGE):
         return "Reading arXiv fails" + (f"; it last worked at {_utc(worked)}." if worked else ".")

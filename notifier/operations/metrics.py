@@ -20,7 +20,7 @@ def metrics(library: Library, now: datetime) -> str:
     with library.db.read() as conn:
         by_status = select(subscribers.c.status, func.count()).group_by(subscribers.c.status)
         people = dict.fromkeys(Status, 0) | {Status(name): n for name, n in conn.execute(by_status)}
-        ingest, failing = state.get(conn, "ingest", {}), channel_errors(conn)
+        ingest, failing = state.get(conn, state.INGEST, {}), channel_errors(conn)
         waited = (now - (oldest_queued(conn) or now)).total_seconds()
         gauges = [
             _gauge("healthy", "1 when every health check passes.", int(healthy)),

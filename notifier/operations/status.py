@@ -26,7 +26,7 @@ _BATCH = 2000
 def status(library: Library, now: datetime) -> dict[str, Any]:
     verdict = health(library, now)
     with library.db.read() as conn:
-        ingest, file = state.get(conn, "ingest", {}), state.get(conn, FILE, {})
+        ingest, file = state.get(conn, state.INGEST, {}), state.get(conn, FILE, {})
         failing = select(topics.c.spec, topics.c.error).where(topics.c.error != "")
         return {
             "papers": state.counter(conn, paper_store.COUNT),
@@ -35,7 +35,7 @@ def status(library: Library, now: datetime) -> dict[str, Any]:
             "newest_day": newest_day(conn, day_of(now)),
             "last_tick": state.get(conn, LAST_TICK),
             "ingest": {key: ingest.get(key) for key in ("attempted_at", "succeeded_at", "error")},
-            "history": state.get(conn, "history"),
+            "history": state.get(conn, state.HISTORY),
             "follows_file": {key: file.get(key) for key in ("path", "error", "warnings")},
             "topic_errors": {spec["name"]: error for spec, error in conn.execute(failing)},
             "queue": queue_counts(conn) | {"oldest": oldest_queued(conn)},
@@ -48,7 +48,7 @@ def status(library: Library, now: datetime) -> dict[str, Any]:
 
 def queue_counts(conn: Connection) -> dict[str, int]:
     counted = conn.execute(select(outbox.c.state, func.count()).group_by(outbox.c.state))
-    return dict.fromkeys(map(str, State), 0) | {name: count for name, count in counted}  # noqa: C416
+    return dict.fromkeys(map(str, State), 0) | dict(counted.all())
 
 
 def channel_errors(conn: Connection) -> dict[str, str]:

@@ -95,10 +95,10 @@ def _save(conn: Connection, settings: Settings, saved: dict[str, Any]) -> None:
             "complete_from": max(coverage.complete_from for coverage in polled).isoformat(),
             "done": all(coverage.history_done for coverage in polled),
         }
-        state.put(conn, "history", history)
-    elif history := state.get(conn, "history"):  # A set was added.
+        state.put(conn, state.HISTORY, history)
+    elif history := state.get(conn, state.HISTORY):  # A set was added.
         starts = [coverage.since.isoformat() for coverage in active if coverage]
-        state.put(conn, "history", {"complete_from": max(starts), "done": False})
+        state.put(conn, state.HISTORY, {"complete_from": max(starts), "done": False})
 
 
 def _to_json(fields: dict[str, Any]) -> dict[str, Any]:

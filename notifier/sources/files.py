@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import TextIO
 
@@ -31,10 +30,8 @@ class ImportReport:
     skipped: list[str]  # the first 50
 
 
-def import_file(
-    db: Database, path: Path, now: datetime, progress: Progress = silent
-) -> ImportReport:
-    """Store a file's papers. Their days come from the file alone, whatever `now` is.
+def import_file(db: Database, path: Path, progress: Progress = silent) -> ImportReport:
+    """Store a file's papers. Their days come from the file alone.
 
     Raises InputError if the file cannot be read to its end. Papers before the fault are kept.
     """

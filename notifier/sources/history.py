@@ -51,7 +51,7 @@ def fill_history(
 def _resting(db: Database, now: datetime) -> bool:
     with db.read() as conn:
         failure = state.get(conn, FAILURE)
-        polls_fail = state.get(conn, "ingest", {}).get("error")
+        polls_fail = state.get(conn, state.INGEST, {}).get("error")
     return bool(polls_fail or (failure and abs(now - datetime.fromisoformat(failure["at"])) < REST))
 
 

@@ -17,7 +17,6 @@ from notifier.sources.news import Sorter, Tally
 from notifier.store import locks, state
 from notifier.store.db import Database
 
-KEY = "ingest"
 INTERVAL = timedelta(hours=1)  # arXiv's CDN keeps today's list this long
 FIRST_RETRY = timedelta(minutes=5)
 OVERLAP = 3 * DAY
@@ -41,7 +40,7 @@ def ingest(
     db: Database, settings: Settings, now: datetime, progress: Progress = silent
 ) -> IngestReport:
     """Store all that arXiv has announced or changed since the last poll. Reports its failures."""
-    with locks.hold(db, KEY) as got:
+    with locks.hold(db, state.INGEST) as got:
         if not got:
             return IngestReport(busy=True)
         client, tally = Client(db, settings, now), Tally()
@@ -137,7 +136,7 @@ def _report(
 def _record(db: Database, report: IngestReport, now: datetime) -> None:
     moment = now.astimezone(UTC).isoformat()
     with db.write() as conn:
-        last = state.get(conn, KEY, {})
+        last = state.get(conn, state.INGEST, {})
         outcome = {
             "attempted_at": moment,
             "succeeded_at": last.get("succeeded_at") if report.error else moment,
@@ -146,13 +145,13 @@ def _record(db: Database, report: IngestReport, now: datetime) -> None:
             "failures": last.get("failures", 0) + 1 if report.error else 0,
             "skipped": report.skipped,
         }
-        state.put(conn, KEY, outcome)
+        state.put(conn, state.INGEST, outcome)
 
 
 def poll_due(db: Database, now: datetime) -> bool:
     """Hourly; after a failure in 5 minutes, doubling up to the hour."""
     with db.read() as conn:
-        last = state.get(conn, KEY, {})
+        last = state.get(conn, state.INGEST, {})
     if not last.get("attempted_at"):
         return True
     failures = min(last.get("failures", 0), 5)

@@ -7,6 +7,10 @@ from sqlalchemy import Connection, select
 from notifier.store.sql import upsert
 from notifier.store.tables import counters, states
 
+# Written by `sources`, and read all over.
+INGEST = "ingest"  # the last poll: attempted_at, succeeded_at, error; also the name of its lock
+HISTORY = "history"  # complete_from, done
+
 
 def get(conn: Connection, key: str, default: Any = None) -> Any:
     value = conn.scalar(select(states.c.value).where(states.c.key == key))

@@ -169,8 +169,8 @@ def of_topics(conn: Connection, topic_pks: Iterable[int], scene: Backdrop) -> di
 
 def _harvested(conn: Connection) -> tuple[date, date]:
     """The first and the last day that polls and history have read whole."""
-    first = state.get(conn, "history", {}).get("complete_from")
-    last = state.get(conn, "ingest", {}).get("succeeded_at")
+    first = state.get(conn, state.HISTORY, {}).get("complete_from")
+    last = state.get(conn, state.INGEST, {}).get("succeeded_at")
     return (
         date.fromisoformat(first) if first else date.max,
         datetime.fromisoformat(last).date() if last else date.min,

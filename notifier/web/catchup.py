@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 from notifier.clock import Clock
 from notifier.operations.health import LAST_TICK
-from notifier.sources import ingest
 from notifier.store import locks, state
 from notifier.store.papers import REV
 from notifier.topics.library import Library
@@ -52,7 +51,7 @@ class CatchUp:
             ticked = state.get(conn, LAST_TICK)
         if ticked and abs(self._clock() - datetime.fromisoformat(ticked)) < _TICKING:
             return False
-        with locks.hold(self._library.db, ingest.KEY) as free:  # or it would learn from a part
+        with locks.hold(self._library.db, state.INGEST) as free:  # or it would learn from a part
             return free
 
     def _progress(self, line: str) -> None:

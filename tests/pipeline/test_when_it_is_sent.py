@@ -97,3 +97,12 @@ def test_send_now_leaves_the_schedule_and_other_readers_alone(world):
     )
     assert (composed, report.sent, [mail.to for mail in world.mail()]) == (1, 1, [ADA])
     assert world.subscriber().due_at == at("2026-07-27T08:00Z")
+
+
+def test_a_fleet_waits_for_a_due_poll_but_not_for_ever(world):
+    def settled(minutes):
+        return pipeline.ingest_is_settled(world.library, at(MONDAY, minutes=minutes))
+
+    assert [settled(minutes) for minutes in (0, 29, 31)] == [False, False, True]
+    world.tick(minutes=32, offline=False)
+    assert [settled(minutes) for minutes in (33, 200)] == [True, False]

@@ -24,7 +24,7 @@ def load(site, content):
     if not isinstance(content, Path):
         path = Path("papers.dat")
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return import_file(site.db, path, site.at("2026-12-01"))
+    return import_file(site.db, path)
 
 
 def test_every_saved_response_is_read_whole(site, shared):
@@ -181,7 +181,7 @@ from notifier.sources.files import import_file
 resource.setrlimit(resource.RLIMIT_DATA, (400 << 20,) * 2)
 for path in sorted(pathlib.Path().glob("*.bomb")):
     try:
-        import_file(None, path, datetime.datetime.now(datetime.UTC))
+        import_file(None, path)
     except InputError as error:
         print(error)
     path.unlink()
