@@ -20,11 +20,10 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed-dev  ## needs the corpus in ../shared
-	$(BIN)/python -m benchmarks.quality
-	$(BIN)/python -m benchmarks.ask
-	$(BIN)/python -m benchmarks.pages
-	$(BIN)/python -m benchmarks.scale
+bench: .venv/installed-dev  ## needs the corpus in ../shared; runs all, and fails if a target is missed
+	@status=0; for name in quality ask pages scale; do \
+		$(BIN)/python -m benchmarks.$$name || status=1; echo; \
+	done; exit $$status
 
 faults: .venv/installed-dev  ## the long run of the fault harness
 	$(BIN)/python -m tests.faults

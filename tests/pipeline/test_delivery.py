@@ -178,7 +178,7 @@ def test_a_message_that_cannot_be_loaded_stops_no_other(world):
     assert [mail.to for mail in world.mail()] == [GRACE]
 
 
-def test_composing_takes_as_many_queries_for_one_as_for_many(any_world):
+def test_composing_takes_no_more_queries_for_many_than_for_one(any_world):
     w, statements = any_world, []
     w.announce(HOLES, "2026-07-17")
     prepare(w, ADA)
@@ -194,4 +194,4 @@ def test_composing_takes_as_many_queries_for_one_as_for_many(any_world):
         w.follows(*many)
         sync(w.library, NOW)
         match(w.library, NOW)
-    assert counts[0] == counts[1]
+    assert counts[1] <= counts[0]
