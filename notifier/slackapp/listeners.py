@@ -36,7 +36,7 @@ class Listeners:
         self._work = Desk()
         self._views = Desk()  # a modal must open within 3 s, however busy the other desk is
         self.app = App(
-            name="notifier",
+            name="slack_bolt.app",  # Bolt gives the logger of this name the level of `logger`
             logger=SILENT,
             # Given a token, Bolt would call auth.test before the first acknowledgement.
             client=web_client(library.settings),

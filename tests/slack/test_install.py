@@ -1,4 +1,5 @@
 import json
+import logging
 import subprocess
 import sys
 from http.server import BaseHTTPRequestHandler
@@ -140,3 +141,4 @@ def test_socket_mode_outlasts_an_outage_at_start_a_refresh_and_a_drop(slack, soc
         assert "nothing yet" in ada.say("list").text
     wait_for(lambda: not slack.socket.connections, "the connection to close")
     assert slack.app_token not in caplog.text
+    assert logging.getLogger("notifier.pipeline").isEnabledFor(logging.ERROR)  # Bolt left ours on
