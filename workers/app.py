@@ -4,7 +4,6 @@ Redis only carries nudges. Every task asks the database what is due, so a lost, 
 task changes nothing, and the next beat makes up for a wiped broker.
 """
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,10 +15,11 @@ from kombu import Queue
 from notifier import logs
 from notifier.errors import InputError
 from notifier.settings import load_settings
+from notifier.tuning import tune
 
 STAGES = ("ingest", "match", "compose", "deliver")
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the pool's processes fill the cores already
+tune()
 
 
 @contextmanager

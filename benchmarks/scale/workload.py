@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import random
 import re
 import shutil
@@ -45,7 +46,9 @@ def write_rows(path, rows):
 
 def copied(source, target):
     shutil.rmtree(target, ignore_errors=True)
-    return shutil.copytree(source, target)
+    shutil.copytree(source, target)
+    os.sync()  # or the next timed commit would wait for the copy to reach the disk
+    return target
 
 
 class Workload:

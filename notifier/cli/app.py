@@ -1,6 +1,5 @@
 """The commands, and how errors become exit statuses."""
 
-import os
 import sys
 from typing import Annotated
 
@@ -22,6 +21,7 @@ from notifier.cli import (
 )
 from notifier.cli.common import Now, say, shared_options, warn
 from notifier.errors import InputError, NotifierError
+from notifier.tuning import tune
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -65,8 +65,7 @@ def _options(
 
 
 def run() -> None:
-    # Topics are small problems, on which the numeric libraries' threads only lose time.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune()
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")  # a terminal may lack the Greek letters
     try:

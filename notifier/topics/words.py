@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+from array import array
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, compress, count
@@ -133,6 +134,15 @@ def terms(text: str) -> list[str]:
     return [term for term in found if term and term != BREAK]
 
 
+@lru_cache(maxsize=8192)  # a paper is quoted for every topic that it matches
+def _read(title: str, abstract: str) -> tuple[list[tuple[str, str]], Sequence[int], list[str]]:
+    """A paper's words, then the places and the stems of those that are no stopwords."""
+    # The abstract comes first because titles are often in Title Case.
+    text = list(chain.from_iterable(map(_spelled, f"{abstract} . {title}".split())))
+    every = list(map(itemgetter(1), text))
+    return text, array("I", compress(count(), every)), list(filter(None, every))
+
+
 def _occurrences(wanted: list[str], stems: list[str]) -> Iterator[int]:
     at = -1
     for _ in range(stems.count(wanted[0]) if wanted else 0):
@@ -147,10 +157,7 @@ def quote(terms: Sequence[str], title: str, abstract: str) -> list[str]:
     Terms that overlap in the paper come back as one phrase, so "larg languag" and
     "languag model" give "large language models".
     """
-    # The abstract comes first because titles are often in Title Case.
-    text = list(chain.from_iterable(map(_spelled, f"{abstract} . {title}".split())))
-    every = list(map(itemgetter(1), text))
-    places, stems = list(compress(count(), every)), list(filter(None, every))
+    text, places, stems = _read(title, abstract)
     spans: list[tuple[int, int]] = []
     for term in terms:
         wanted = term.split()

@@ -1,0 +1,12 @@
+"""Interpreter settings for a process that is ours: a command, a service or a worker."""
+
+import gc
+import os
+
+
+def tune() -> None:
+    """Call before NumPy is imported."""
+    # Topics are small problems, on which the numeric libraries' threads only lose time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Sending keeps large caches without cycles, which the collector would walk again and again.
+    gc.set_threshold(50_000, 20, 20)
