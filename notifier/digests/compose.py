@@ -11,7 +11,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, case, or_, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, case, or_, select, union_all, update
 
 from notifier.digests.content import pack
 from notifier.digests.drafting import Draft, Drafter
@@ -31,7 +31,9 @@ _LONGEST_WAIT = timedelta(days=8)  # a due time further off was set by a clock t
 def due_subscribers(library: Library, now: datetime) -> list[int]:
     with library.db.read() as conn:
         due = _due(now, state.get(conn, MATCHED, 0))
-        return sorted(conn.scalars(select(subscribers.c.pk).where(due)))
+        # Joined by OR, these would make SQLite read every subscriber at every tick.
+        each = (select(subscribers.c.pk).where(reason) for reason in due)
+        return sorted(set(conn.scalars(union_all(*each))))
 
 
 def compose(library: Library, now: datetime, pks: Sequence[int] | None = None) -> int:
@@ -43,9 +45,9 @@ def compose(library: Library, now: datetime, pks: Sequence[int] | None = None) -
     return sum(_batch(library, drafter, pks[i : i + BATCH]) for i in range(0, len(pks), BATCH))
 
 
-def _due(now: datetime, matched: int) -> ColumnElement[bool]:
+def _due(now: datetime, matched: int) -> tuple[ColumnElement[bool], ...]:
     s = subscribers.c
-    return or_(s.due_at <= now, s.due_at > now + _LONGEST_WAIT, s.awaits_rev < matched)
+    return s.due_at <= now, s.due_at > now + _LONGEST_WAIT, s.awaits_rev < matched
 
 
 def _batch(library: Library, drafter: Drafter, pks: Sequence[int]) -> int:
@@ -54,7 +56,7 @@ def _batch(library: Library, drafter: Drafter, pks: Sequence[int]) -> int:
         matched = state.get(conn, MATCHED, 0)
         outage = bool(state.get(conn, state.INGEST, {}).get("error"))
         query = select(subscribers).where(one_of(conn, s.pk, pks), s.status == Status.ACTIVE)
-        rows = conn.execute(query.where(_due(now, matched)).order_by(s.pk))
+        rows = conn.execute(query.where(or_(*_due(now, matched))).order_by(s.pk))
         drafts = drafter.draft(conn, [Subscriber.from_row(row) for row in rows], matched)
     if not drafts:
         return 0

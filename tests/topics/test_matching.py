@@ -131,7 +131,7 @@ def test_the_index_follows_an_older_database_that_is_put_back(world, tmp_path):
 def test_a_tick_with_nothing_due_does_the_same_at_any_number_of_subscribers(world):
     world.announce(HOLES, "2026-07-17")
     statements, counts = [], []
-    event.listen(world.db.engine, "before_cursor_execute", lambda *a: statements.append(a[2]))
+    event.listen(world.db.engine, "before_cursor_execute", lambda *a: statements.append(a[2:4]))
     for size in (2, 200):
         kinds = [{"topics": [HOLES]}, {"topics": ["Origami"], "schedule": "instant"}]
         world.follows(*({"email": f"r{n}@example.org"} | kinds[n % 2] for n in range(size)))
@@ -140,3 +140,7 @@ def test_a_tick_with_nothing_due_does_the_same_at_any_number_of_subscribers(worl
         world.tick(minutes=1)
         counts.append(len(statements))
     assert counts[0] == counts[1] < 30
+    reads = [(sql, values) for sql, values in statements if sql.startswith("SELECT")]
+    with world.db.read() as conn:
+        plans = [conn.exec_driver_sql(f"EXPLAIN QUERY PLAN {q}", v).all() for q, v in reads]
+    assert [step.detail for plan in plans for step in plan if step.detail.startswith("SCAN")] == []
