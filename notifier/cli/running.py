@@ -23,6 +23,7 @@ from notifier.cli.common import (
 from notifier.clock import Clock
 from notifier.errors import InputError, NotifierError
 from notifier.progress import Progress
+from notifier.tuning import give_back_memory
 
 if TYPE_CHECKING:
     from notifier.topics.library import Library
@@ -125,8 +126,8 @@ class _Ticker:
             if error not in self._errors:
                 log.error("%s", error)
         self._errors = errors
-        if report.match.topics:
-            library.release()
+        if library.release():
+            give_back_memory()
 
 
 def _repeat(work: Callable[[], None], seconds: float, stop: threading.Event) -> None:

@@ -74,9 +74,10 @@ class Library:
                 index = self._index = self._synced_index(progress)
         return index
 
-    def release(self) -> None:
-        """Give back the index's memory. It is opened again when needed."""
-        self._index = None
+    def release(self) -> bool:
+        """Close the index, and say whether it was open. It is opened again when needed."""
+        was_open, self._index = self._index is not None, None
+        return was_open
 
     def close(self) -> None:
         self.release()
