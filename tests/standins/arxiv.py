@@ -6,20 +6,21 @@
         arxiv.fail(429, 429, Answer(503, headers={"Retry-After": "1"}))
 
 A row has the fields of a JSON Lines import: id, title, abstract, authors (or authors_raw),
-categories, comments and date (the announcement day). A held paper also has `submitted`.
+categories, comments and date (the announcement day). A held paper also has `submitted`, and one
+with an HTML page has `affiliations`.
 """
 
 import re
 import threading
 import time
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from email.utils import format_datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 from xml.sax.saxutils import escape
+
+from tests.standins.loopback import Loopback
 
 GROUPS = {"cs", "econ", "eess", "math", "q-bio", "q-fin", "stat"}  # All else is under physics.
 EARLIEST = date(2005, 9, 16)
@@ -44,7 +45,6 @@ class Request:
     service: str  # oai, rss, api or html
     path: str
     params: dict
-    headers: dict
     at: float  # time.monotonic()
 
 
@@ -102,12 +102,13 @@ def _in_set(category, spec):
     return f"{own}:".startswith(f"{spec}:")
 
 
-class ArxivStandIn:
+class ArxivStandIn(Loopback):
+    methods = ("GET",)
+
     def __init__(self, papers=(), today=None, page_size=1300):
         self.page_size = page_size
         self.rss_limit = 2000
         self.requests = []
-        self.html = {}  # id: page. A row's `affiliations` make one too.
         self.hidden = set()  # ids that OAI leaves out for now
         self.cdn = False  # True keeps OAI errors until the day changes, as arXiv's CDN does
         self._cached = {}
@@ -117,21 +118,6 @@ class ArxivStandIn:
         self._lock = threading.Lock()
         self.add(*papers)
         self.today = today or max((s[0].stamp for s in self._history.values()), default=EARLIEST)
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.standin = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *exc):
-        self.close()
-
-    def close(self):
-        """From now on connections are refused."""
-        self._server.shutdown()
-        self._server.server_close()
 
     @property
     def env(self):
@@ -196,7 +182,7 @@ class ArxivStandIn:
         service, _, rest = unquote(url.path).strip("/").partition("/")
         pairs = parse_qsl(url.query, keep_blank_values=True)
         with self._lock:
-            self.requests.append(Request(service, rest, dict(pairs), headers, time.monotonic()))
+            self.requests.append(Request(service, rest, dict(pairs), time.monotonic()))
             script = self._scripts[service]
             scripted = script.pop(0) if script else self._outages.get(service)
         if scripted is not None:
@@ -213,6 +199,12 @@ class ArxivStandIn:
         if service in ("rss", "html"):
             return self._rss(rest) if service == "rss" else self._html(rest)
         return Answer(404)
+
+    def _serve(self, exchange):
+        answer = self.answer(exchange.path, exchange.headers)
+        time.sleep(answer.stall)
+        if not answer.drop:
+            exchange.reply(answer.status, answer.body, answer.headers)
 
     def _current(self, id):
         states = reversed(self._history.get(id, ()))
@@ -325,8 +317,6 @@ class ArxivStandIn:
     def _html(self, name):
         id = re.sub(r"v\d+$", "", name)
         state = self._current(id)
-        if id in self.html:
-            return Answer(body=self.html[id])
         if not state or "affiliations" not in state.row:
             return Answer(404, "No HTML for this paper")
         contacts = "".join(
@@ -390,22 +380,3 @@ def _feed(entries, total):
         'xmlns:opensearch="http://a9.com/-/spec/opensearch/1.1/"><title>arXiv Query</title>'
         f"<opensearch:totalResults>{total}</opensearch:totalResults>{entries}</feed>"
     )
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        headers = {name.lower(): value for name, value in self.headers.items()}
-        answer = self.server.standin.answer(self.path, headers)
-        time.sleep(answer.stall)
-        if answer.drop:
-            return
-        body = answer.body.encode() if isinstance(answer.body, str) else answer.body
-        with suppress(ConnectionError):  # The client may have given up.
-            self.send_response(answer.status)
-            for name, value in ({"Content-Length": len(body)} | answer.headers).items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(body)
-
-    def log_message(self, *args):
-        pass

@@ -11,12 +11,11 @@ sentence that cites the first paper of the prompt.
 
 import json
 import re
-import threading
 from collections import deque
-from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.standins.loopback import Loopback
 
 
 class Fault(Enum):
@@ -33,28 +32,18 @@ class Raw:
     headers: dict = field(default_factory=dict)
 
 
-class LlmStandIn:
+class LlmStandIn(Loopback):
+    methods = ("GET", "POST")  # a followed redirect must show in `paths`
+
     def __init__(self, *, key="sk-stand-in-0123456789", model="stand-in"):
         self.key, self.model = key, model
         self.paths = []  # of every request
         self.requests = []  # the body of each valid one
         self._script = deque()
-        self._closing = threading.Event()
-
-    def __enter__(self):
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.standin = self
-        threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._closing.set()
-        self._server.shutdown()
-        self._server.server_close()
 
     @property
     def url(self):
-        return f"http://127.0.0.1:{self._server.server_port}/v1"
+        return f"{super().url}/v1"
 
     @property
     def settings(self):
@@ -67,6 +56,18 @@ class LlmStandIn:
 
     def script(self, *fates):
         self._script.extend(fates)
+
+    def _serve(self, exchange):
+        fate = self._answer(exchange.path, exchange.headers["Authorization"], exchange.body)
+        headers = {"Content-Type": "application/json"}
+        if isinstance(fate, Raw):
+            exchange.reply(fate.status, fate.body, headers | fate.headers)
+        elif fate is Fault.HANG:
+            self._hang()
+        elif fate is not Fault.DROP:
+            exchange.begin(200, headers)
+            while not self._closing.wait(0.02):
+                exchange.wfile.write(b" " * (1 if fate is Fault.DRIP else 200_000))
 
     def _answer(self, path, authorization, data):
         self.paths.append(path)
@@ -93,31 +94,3 @@ class LlmStandIn:
 
 def _error(status, message):
     return Raw(json.dumps({"error": {"message": message}}).encode(), status)
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        standin = self.server.standin
-        data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        fate = standin._answer(self.path, self.headers["Authorization"], data)
-        with suppress(OSError):
-            if isinstance(fate, Raw):
-                self._begin(fate.status, {"Content-Length": len(fate.body)} | fate.headers)
-                self.wfile.write(fate.body)
-            elif fate is Fault.HANG:
-                standin._closing.wait()
-            elif fate is not Fault.DROP:
-                self._begin(200, {})
-                while not standin._closing.wait(0.02):
-                    self.wfile.write(b" " * (1 if fate is Fault.DRIP else 200_000))
-
-    do_GET = do_POST
-
-    def _begin(self, status, headers):
-        self.send_response(status)
-        for name, value in ({"Content-Type": "application/json"} | headers).items():
-            self.send_header(name, str(value))
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass

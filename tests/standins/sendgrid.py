@@ -11,20 +11,18 @@ when nothing is scripted, in that request's thread.
 """
 
 import json
-import threading
 import time
 from collections import deque
-from contextlib import suppress
 from dataclasses import dataclass, field
 from email import policy
 from email.message import EmailMessage
 from email.utils import formataddr
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from jsonschema import Draft202012Validator
 
-from tests.standins.mail import Fault, Received
+from tests.standins.loopback import Loopback
+from tests.standins.mail import Received
 
 RESERVED = {
     *("x-sg-id", "x-sg-eid", "received", "dkim-signature", "content-type"),
@@ -46,30 +44,16 @@ class Answer:
     accepts: bool = False  # a 5xx can come after the mail was queued
 
 
-class SendGridStandIn:
-    def __init__(self, spec=None, *, key="SG.stand-in.key", decide=None, latency=0.0, port=0):
-        self.key, self.decide, self.latency, self.port = key, decide, latency, port
+class SendGridStandIn(Loopback):
+    key = "SG.stand-in.key"
+
+    def __init__(self, spec=None, *, decide=None):
+        self.decide = decide
         self.messages = []  # every accepted mail, as Received
         self.sandboxed = []  # bodies that were only validated
         self.invalid = []  # why a request was answered with 400
         self._script = deque()
-        self._closing = threading.Event()
         self._validator = _validator(Path(spec)) if spec else None
-
-    def __enter__(self):
-        self._server = _Server(("127.0.0.1", self.port), _Handler)
-        self._server.standin, self.port = self, self._server.server_port
-        threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._closing.set()
-        self._server.shutdown()
-        self._server.server_close()
-
-    @property
-    def url(self):
-        return f"http://127.0.0.1:{self.port}"
 
     @property
     def env(self):
@@ -81,6 +65,15 @@ class SendGridStandIn:
 
     def script(self, *fates):
         self._script.extend(fates)
+
+    def _serve(self, exchange):
+        answer = self._answer(exchange.path, exchange.headers, exchange.body)
+        if isinstance(answer, Answer):
+            message = answer.message or MESSAGES.get(answer.status, "error")
+            errors = json.dumps({"errors": [{"message": message, "field": answer.about}]})
+            exchange.reply(answer.status, errors if answer.status >= 400 else "", answer.headers)
+        elif answer.hangs:
+            self._hang()
 
     def _answer(self, path, headers, data):
         if path != "/v3/mail/send":
@@ -101,7 +94,6 @@ class SendGridStandIn:
         mails = [
             _received(body, each, to) for each in body["personalizations"] for to in each["to"]
         ]
-        time.sleep(self.latency)
         try:
             fate = self._script.popleft()
         except IndexError:
@@ -173,34 +165,3 @@ def _received(body, personalization, to):
         message.add_alternative(data, kind, subtype, params={"charset": "utf-8"})
     raw = message.as_bytes()
     return Received(body["from"]["email"], to["email"], raw, time.monotonic(), body=body)
-
-
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 512
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        standin = self.server.standin
-        length = int(self.headers["Content-Length"])
-        if len(data := self.rfile.read(length)) < length:
-            return  # The client died while it wrote.
-        answer = standin._answer(self.path, self.headers, data)
-        if isinstance(answer, Fault):
-            if answer.hangs:
-                standin._closing.wait()
-            return
-        error = {
-            "message": answer.message or MESSAGES.get(answer.status, "error"),
-            "field": answer.about,
-        }
-        body = json.dumps({"errors": [error]}).encode() if answer.status >= 400 else b""
-        with suppress(ConnectionError):
-            self.send_response(answer.status)
-            for name, value in (answer.headers | {"Content-Length": str(len(body))}).items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass

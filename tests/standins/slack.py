@@ -20,16 +20,13 @@ import threading
 import time
 import uuid
 from collections import deque
-from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.standins import slack_limits as limits
+from tests.standins.loopback import Loopback
 from tests.standins.mail import Fault
 from tests.standins.slack_socket import SocketServer
-
-__all__ = ["Answer", "Fault", "Post", "Request", "SlackStandIn"]
 
 SCOPES = (
     *("commands", "chat:write", "im:write", "users:read", "channels:read", "groups:read"),
@@ -102,10 +99,10 @@ class _Refused(Exception):
         self.answer, self.extra = Answer(status, error, 1 if status == 429 else None), extra
 
 
-class SlackStandIn:
-    def __init__(self, *, rate=True, decide=None, scopes=SCOPES, latency=0.0, port=0):
-        self.rate, self.decide, self.latency, self.port = rate, decide, latency, port
-        self.scopes = set(scopes)
+class SlackStandIn(Loopback):
+    def __init__(self, *, rate=True, decide=None):
+        self.rate, self.decide = rate, decide
+        self.scopes = set(SCOPES)
         self.bot_token, self.app_token = "xoxb-stand-in", "xapp-stand-in"
         self.signing_secret = "stand-in-signing-secret"
         self.revoked = False
@@ -121,24 +118,15 @@ class SlackStandIn:
         self.homes, self.modals = {}, {}  # the latest view, by member
         self._triggers, self._last, self._script = {}, {}, deque()
         self._serial = itertools.count(1)
-        self._lock, self._closing = threading.RLock(), threading.Event()
+        self._lock = threading.RLock()
 
     def __enter__(self):
-        self._server = _Server(("127.0.0.1", self.port), _Handler)
-        self._server.standin, self.port = self, self._server.server_port
-        threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
         self.socket = SocketServer()
-        return self
+        return super().__enter__()
 
-    def __exit__(self, *_):
-        self._closing.set()
+    def close(self):
         self.socket.close()
-        self._server.shutdown()
-        self._server.server_close()
-
-    @property
-    def url(self):
-        return f"http://127.0.0.1:{self.port}"
+        super().close()
 
     @property
     def env(self):
@@ -185,13 +173,35 @@ class SlackStandIn:
         self._triggers[trigger] = user
         return trigger
 
+    def _serve(self, exchange):
+        url, data = urlsplit(exchange.path), exchange.body
+        is_json = "json" in exchange.headers.get("Content-Type", "")
+        args = json.loads(data) if is_json and data else dict(parse_qsl(data.decode()))
+        args |= dict(parse_qsl(url.query))
+        token = exchange.headers.get("Authorization", "").removeprefix("Bearer ")
+        answer, result = self._answer(url.path, token, args)
+        if isinstance(answer, Fault):
+            if answer.hangs:
+                self._hang()
+            return
+        ok = answer.status == 200 and not answer.error
+        if not ok and not answer.error:
+            body = "<html>Something went wrong</html>"
+        elif url.path.startswith("/api/"):
+            body = json.dumps({"ok": ok, **result} | ({} if ok else {"error": answer.error}))
+        else:
+            body = answer.error or "ok"
+        headers = {"x-oauth-scopes": ",".join(sorted(self.scopes))}
+        if answer.retry_after is not None:
+            headers["Retry-After"] = answer.retry_after
+        exchange.reply(answer.status, body, headers)
+
     def _answer(self, path, token, args):
         """A Fault, or an Answer with the body of a success."""
         area, _, name = path.strip("/").partition("/")
         method = {"api": name, "services": "webhook", "respond": "response_url"}.get(area, "")
         request = Request(method, args, args.get("channel", "") if area == "api" else name)
         self.requests.append(request)
-        time.sleep(self.latency)
         with self._lock:
             scripted = request.is_post and bool(self._script)
             fate = self._script.popleft() if scripted else None
@@ -373,42 +383,3 @@ def _page(name, items, args):
     end = start + min(int(args.get("limit", 100)), 200)
     cursor = str(end) if end < len(items) else ""
     return {name: items[start:end], "response_metadata": {"next_cursor": cursor}}
-
-
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 512
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        standin, url = self.server.standin, urlsplit(self.path)
-        length = int(self.headers.get("Content-Length", 0))
-        if len(data := self.rfile.read(length)) < length:
-            return  # The client died while it wrote.
-        is_json = "json" in self.headers.get("Content-Type", "")
-        args = json.loads(data) if is_json and data else dict(parse_qsl(data.decode()))
-        args |= dict(parse_qsl(url.query))
-        token = self.headers.get("Authorization", "").removeprefix("Bearer ")
-        answer, result = standin._answer(url.path, token, args)
-        if isinstance(answer, Fault):
-            if answer.hangs:
-                standin._closing.wait()
-            return
-        ok = answer.status == 200 and not answer.error
-        if not ok and not answer.error:
-            body = "<html>Something went wrong</html>"
-        elif url.path.startswith("/api/"):
-            body = json.dumps({"ok": ok, **result} | ({} if ok else {"error": answer.error}))
-        else:
-            body = answer.error or "ok"
-        with suppress(ConnectionError):
-            self.send_response(answer.status)
-            self.send_header("Content-Length", str(len(body)))
-            self.send_header("x-oauth-scopes", ",".join(sorted(standin.scopes)))
-            if answer.retry_after is not None:
-                self.send_header("Retry-After", str(answer.retry_after))
-            self.end_headers()
-            self.wfile.write(body.encode())
-
-    def log_message(self, *_):
-        pass

@@ -37,20 +37,12 @@ class SmtpStandIn:
         login=None,  # (user, password), then required
         *,
         decide=None,
-        latency=0.0,  # seconds before a mail is accepted
-        port=0,
         certified="127.0.0.1",
         pipelining=True,
         utf8=True,
     ):
         assert tls in (None, "implicit", "starttls")
-        self.tls, self.login, self.decide, self.latency, self.port = (
-            tls,
-            login,
-            decide,
-            latency,
-            port,
-        )
+        self.tls, self.login, self.decide = tls, login, decide
         self.pipelining, self.utf8, self._certified = pipelining, utf8, certified
         self.messages = []  # every accepted mail, as Received
         self.connections = 0
@@ -110,7 +102,7 @@ class SmtpStandIn:
         self._loop, self._stop = asyncio.get_running_loop(), asyncio.Event()
         implicit = self._context if self.tls == "implicit" else None
         server = await self._loop.create_server(
-            lambda: _Connection(self), "127.0.0.1", self.port, ssl=implicit, backlog=512
+            lambda: _Connection(self), "127.0.0.1", 0, ssl=implicit, backlog=512
         )
         self.port = server.sockets[0].getsockname()[1]
         ready.set()
@@ -204,7 +196,6 @@ class _Connection(SMTP):
             Received(envelope.mail_from, to, envelope.original_content, time.monotonic(), tls)
             for to in envelope.rcpt_tos
         ]
-        await asyncio.sleep(standin.latency)
         fate = await standin._fate("message", mails[0].to, mails[0])
         if fate is None or (fate.accepts if isinstance(fate, Fault) else fate.startswith("2")):
             standin.messages += mails
