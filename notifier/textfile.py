@@ -13,7 +13,7 @@ from notifier.tomltext import parse_toml
 MAX_TOML_BYTES = 64 * 2**20
 
 # UTF-32 comes first: its little-endian mark begins with that of UTF-16.
-_MARKS = (
+BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -72,7 +72,7 @@ def _decode(data: bytes) -> str | None:
 
 
 def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
+    for mark, encoding in BYTE_ORDER_MARKS:
         if data.startswith(mark):
             return encoding
     # Without a mark, UTF-16 shows as a zero in every second byte of Latin text.

@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from notifier.answers import llm, writing
 from notifier.answers.answer import Answer, Part, answer_of
 from notifier.answers.question import MAX_QUESTION, read_question
 from notifier.answers.retrieval import retrieve
+from notifier.clock import day_of
 from notifier.errors import NotifierError
 from notifier.papers.paper import Paper
 from notifier.store import throttle
@@ -29,7 +30,7 @@ def ask(library: Library, spec: TopicSpec, question: str, now: datetime) -> Answ
     Raises InputError for an empty question, one over MAX_QUESTION characters, or one that names
     an impossible day. A model that fails raises nothing: the answer then has a notice.
     """
-    today = now.astimezone(UTC).date()
+    today = day_of(now)
     whole = registry.resolved(spec, library.catalogue)
     names = [words.terms(name) for name in (spec.name, whole.name, *whole.aliases)]
     # An alias may hold a word that only some of the papers use, so it is not passed over.

@@ -71,6 +71,12 @@ def summary(digest: Digest) -> str:
     return f"{total}: {_first(names, shown, ', ', 60)}" if names else total
 
 
+def web_url(url: str | None, longest: int | None = 500) -> str | None:
+    """Only web addresses become links: a code link is taken from what authors wrote."""
+    fits = url and url == url[:longest] and url.isprintable() and " " not in url
+    return url if url and fits and url.lower().startswith(("https://", "http://")) else None
+
+
 def _first(items: Sequence[str], shown: int, separator: str, width: int) -> str:
     line = separator.join([clip(item, width) for item in items[:shown]])
     return f"{line} +{len(items) - shown:,}" if len(items) > shown else line

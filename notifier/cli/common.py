@@ -24,6 +24,9 @@ Now = Annotated[
     typer.Option("--now", metavar="TIME", help="Stand in for the clock: 2026-07-20T09:00:00Z."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+Offline = Annotated[bool, typer.Option("--offline", help="Leave arXiv alone.")]
+PaperId = Annotated[str, typer.Argument(metavar="ID", help="An arXiv id or link.")]
+Who = Annotated[str, typer.Argument(help="An email address, a Slack id or a #channel.")]
 
 _PROGRESS_EVERY = 2.0  # seconds between lines, when standard error is no terminal
 _CONTROL = dict.fromkeys({*range(32), *range(127, 160)} - {9, 10})

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from notifier.cli.common import warn
 from notifier.errors import InputError
 from notifier.follows import subscribers
-from notifier.follows.addresses import email_address, slack_target, webhook_url
+from notifier.follows.addresses import email_or_slack, webhook_url
 from notifier.follows.file import FollowsFile, Listed, read_follows
 from notifier.follows.specs import checked_spec
 from notifier.follows.subscribers import ChannelName, Subscriber
@@ -78,9 +78,5 @@ def stored_papers(library: Library, texts: list[str], now: datetime) -> dict[str
 
 def _destination(text: str) -> tuple[ChannelName, str] | None:
     with suppress(InputError):
-        if "://" in text:
-            return "webhook", webhook_url(text)
-        if "@" in text.strip()[1:]:
-            return "email", email_address(text)
-        return "slack", slack_target(text)
+        return ("webhook", webhook_url(text)) if "://" in text else email_or_slack(text)
     return None

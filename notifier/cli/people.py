@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from notifier.cli.common import Json, Now, clock_at, opened, print_json, say, warn
+from notifier.cli.common import Json, Now, PaperId, Who, clock_at, opened, print_json, say, warn
 from notifier.cli.reading import catch_up
 from notifier.clock import day_of
 from notifier.errors import InputError
@@ -19,9 +19,6 @@ if TYPE_CHECKING:
 
     from notifier.follows.subscribers import Subscriber
     from notifier.topics.library import Library
-
-Who = Annotated[str, typer.Argument(help="An email address, a Slack id or a #channel.")]
-PaperId = Annotated[str, typer.Argument(metavar="ID", help="An arXiv id or link.")]
 
 
 def preview(

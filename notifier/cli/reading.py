@@ -10,6 +10,7 @@ import typer
 from notifier.cli.common import (
     Json,
     Now,
+    PaperId,
     clock_at,
     day_option,
     opened,
@@ -153,11 +154,7 @@ def topic(name: Topic, limit: Limit = 20, now: Now = None, as_json: Json = False
     return None
 
 
-def paper(
-    paper_id: Annotated[str, typer.Argument(metavar="ID", help="An arXiv id or link.")],
-    now: Now = None,
-    as_json: Json = False,
-) -> None:
+def paper(paper_id: PaperId, now: Now = None, as_json: Json = False) -> None:
     """Show one paper's card."""
     from notifier.cli.naming import stored_papers
     from notifier.cli.showing import show_card

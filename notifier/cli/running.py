@@ -12,6 +12,7 @@ import typer
 from notifier.cli.common import (
     Json,
     Now,
+    Offline,
     clock_at,
     now_and_then,
     opened,
@@ -32,7 +33,6 @@ log = logging.getLogger(__name__)
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
-Offline = Annotated[bool, typer.Option("--offline", help="Leave arXiv alone.")]
 
 _AFFILIATIONS_EVERY = 16  # seconds; just over arXiv's crawl delay
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from notifier.cli.common import Now, opened, say
+from notifier.cli.common import Now, Offline, opened, say
 from notifier.errors import InputError, NotifierError
 
 if TYPE_CHECKING:
@@ -41,10 +41,7 @@ def init(
     say('Edit them, test them with "notifier check", then start "notifier run".')
 
 
-def check(
-    offline: Annotated[bool, typer.Option("--offline", help="Leave arXiv alone.")] = False,
-    now: Now = None,
-) -> None:
+def check(offline: Offline = False, now: Now = None) -> None:
     """Test the settings, the follows file and each configured service. Nothing is sent."""
     status = 0
     with opened() as library:

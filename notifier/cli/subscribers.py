@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from notifier.cli.common import Json, Now, clock_at, opened, print_json, say
-from notifier.cli.people import Who
+from notifier.cli.common import Json, Now, Who, clock_at, opened, print_json, say
 from notifier.errors import InputError
 
 if TYPE_CHECKING:

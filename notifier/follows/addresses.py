@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from functools import lru_cache
+from typing import Literal
 from urllib.parse import unquote, urlsplit
 
 from email_validator import EmailNotValidError, validate_email
@@ -100,6 +101,18 @@ def slack_target(text: str) -> str:
     raise InputError(f"{quoted(text)} is not a Slack channel or id. {fix}")
 
 
+def email_or_slack(text: str) -> tuple[Literal["email", "slack"], str]:
+    """The channel and the address, of a text that may be either. "@ada" is meant for Slack."""
+    if "@" in text.strip()[1:]:
+        return "email", email_address(text)
+    return "slack", slack_target(text)
+
+
+def is_direct(slack_address: str) -> bool:
+    """Whether it is a member or a direct message, and no channel."""
+    return slack_address[0] in "UWD"
+
+
 def webhook_url(text: str) -> str:
     """An https URL, or an http one on this machine. It is a secret, so no error repeats it."""
     fix = "Copy the whole URL from the Slack app's Incoming Webhooks page."
@@ -118,14 +131,14 @@ def webhook_url(text: str) -> str:
         raise InputError(f"The webhook URL must start with https:// and a host name. {fix}")
     if "@" in parts.netloc:
         raise InputError(f"The webhook URL must not hold a user name or password. {fix}")
-    if parts.scheme == "http" and not _is_loopback(host):
+    if parts.scheme == "http" and not is_loopback(host):
         raise InputError(
             "The webhook URL starts with http://, which would send it unencrypted. Use https://."
         )
     return parts._replace(netloc=parts.netloc.lower(), fragment="").geturl()
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -4,22 +4,22 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from notifier.errors import InputError
 from notifier.follows.addresses import email_address, slack_target, webhook_url
 from notifier.follows.fields import Fields, Reader, Value, spellings
 from notifier.follows.filetopics import TOPIC_KEYS, Follows, TopicReader, add_follow
 from notifier.follows.limits import DEFAULT_MAX_PAPERS, MAX_FOLLOWS, MAX_PAPERS
-from notifier.follows.schedule import DEFAULT, Schedule, resolve_timezone
+from notifier.follows.schedule import DEFAULT, Schedule
+from notifier.follows.subscribers import ChannelName
+from notifier.follows.timezones import resolve_timezone
 from notifier.textfile import MAX_TOML_BYTES, read_text
 from notifier.tomltext import parse_toml
 from notifier.topics.spec import TopicSpec
 from notifier.typed import INVISIBLE, keyword, quoted
 
 FORMAT_VERSION = 1
-
-Channel = Literal["email", "slack", "webhook"]
 
 _FILE_KEYS = spellings(defaults="default", subscriber="subscribers", topic="topics", version="")
 _DEFAULT_KEYS = spellings(schedule="", timezone="tz", max_papers="max_paper")
@@ -34,7 +34,7 @@ _HOMES = (
     | dict.fromkeys(_DEFAULT_KEYS, "under a [defaults] or [[subscriber]] header")
     | {"version": "at the top of the file"}
 )
-_ADDRESSES: dict[str, tuple[Channel, Callable[[str], str]]] = {
+_ADDRESSES: dict[str, tuple[ChannelName, Callable[[str], str]]] = {
     "email": ("email", email_address),
     "slack": ("slack", slack_target),
     "slack_webhook": ("webhook", webhook_url),
@@ -45,7 +45,7 @@ _ADDRESSES: dict[str, tuple[Channel, Callable[[str], str]]] = {
 class Listed:
     """One subscriber of the file, with the defaults filled in."""
 
-    channel: Channel
+    channel: ChannelName
     address: str = field(repr=False)  # a webhook's is a secret
     schedule: Schedule
     timezone: str
@@ -96,7 +96,7 @@ def read_follows(path: str | os.PathLike[str]) -> FollowsFile:
     topics = TopicReader(reader, _HOMES)
     for table in reader.tables(fields, "topic", "List topics under a [[subscriber]] header."):
         topics.define(table)
-    entries: dict[tuple[Channel, str], _Entry] = {}
+    entries: dict[tuple[ChannelName, str], _Entry] = {}
     for table in reader.tables(fields, "subscriber", "Start each with a [[subscriber]] line."):
         _add_subscriber(reader, topics, table, defaults, entries)
     topics.warn_of_near_misses()
@@ -124,7 +124,7 @@ def _add_subscriber(
     topics: TopicReader,
     table: Value,
     defaults: dict[str, Any],
-    entries: dict[tuple[Channel, str], _Entry],
+    entries: dict[tuple[ChannelName, str], _Entry],
 ) -> None:
     before = reader.mistakes
     fields = reader.fields(table, _SUBSCRIBER_KEYS, _HOMES)
@@ -165,7 +165,7 @@ def _too_many(follows: Follows) -> str:
     return f"This subscriber has {len(follows)} follows; the limit is {MAX_FOLLOWS}. Remove some."
 
 
-def _addresses(reader: Reader, fields: Fields) -> Iterator[tuple[Channel, str]]:
+def _addresses(reader: Reader, fields: Fields) -> Iterator[tuple[ChannelName, str]]:
     for key, (channel, check) in _ADDRESSES.items():
         for item in reader.items(fields, key):
             parts = [item.data]
@@ -199,7 +199,7 @@ def _max_papers(text: str) -> int:
 
 
 def _listed(
-    reader: Reader, channel: Channel, address: str, entry: _Entry, defaults: dict[str, Any]
+    reader: Reader, channel: ChannelName, address: str, entry: _Entry, defaults: dict[str, Any]
 ) -> Listed:
     if not entry.follows:
         who = "This webhook" if channel == "webhook" else address

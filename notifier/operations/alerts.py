@@ -7,8 +7,7 @@ from notifier.clock import Clock
 from notifier.digests.outbox import add_notice
 from notifier.digests.views import Notice
 from notifier.errors import InputError
-from notifier.follows.addresses import email_address, slack_target
-from notifier.follows.subscribers import ChannelName
+from notifier.follows.addresses import email_or_slack
 from notifier.operations.health import LAST_TICK, health
 from notifier.store import state
 from notifier.topics.library import Library
@@ -28,7 +27,7 @@ def watch(library: Library, clock: Clock) -> None:
     if not started or bool(problems) == bool(changes % 2):
         return
     try:
-        destination = _destination(operator)
+        destination = email_or_slack(operator)
     except InputError as error:  # which must not fail the tick
         log.error("No alert can be sent. NOTIFIER_ALERT_TO: %s", error)
         return
@@ -39,12 +38,6 @@ def watch(library: Library, clock: Clock) -> None:
         pk = add_notice(conn, *destination, _notice(problems), clock())
     log.warning("%s", " ".join(problems) or "The service has recovered.")
     deliver(library, clock, only=[pk])
-
-
-def _destination(operator: str) -> tuple[ChannelName, str]:
-    if "@" in operator[1:]:
-        return "email", email_address(operator)
-    return "slack", slack_target(operator)
 
 
 def _notice(problems: list[str]) -> Notice:

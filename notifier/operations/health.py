@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, select
 
 from notifier.channels.breaker import trouble_key
 from notifier.channels.dispatch import CHANNELS
+from notifier.clock import day_of
 from notifier.digests.outbox import State
 from notifier.follows.sync import FILE
 from notifier.store import state
@@ -59,9 +60,9 @@ def _ticks(conn: Connection, now: datetime) -> str | None:
 
 
 def _papers(conn: Connection, now: datetime) -> str | None:
-    if (newest := newest_day(conn, now.astimezone(UTC).date())) is None:
+    if (newest := newest_day(conn, day_of(now))) is None:
         return "No papers are stored yet."
-    expected = (now.astimezone(UTC) - _ANNOUNCED_BY).date()
+    expected = day_of(now - _ANNOUNCED_BY)
     days = (newest + timedelta(days=n + 1) for n in range(min((expected - newest).days, 7)))
     if sum(day.weekday() < 5 for day in days) >= QUIET_WEEKDAYS:
         return f"No new paper has come since {newest}."

@@ -19,6 +19,7 @@ from notifier.store.sql import one_of
 from notifier.store.tables import matches, outbox, papers, subscribers, topics
 from notifier.topics import registry
 from notifier.topics.library import Library
+from notifier.topics.matching import MATCH_LOCK
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ def prune(library: Library, now: datetime) -> Pruned:
     with db.read() as conn:
         if state.get(conn, _PRUNED) == today.isoformat():
             return pruned
-    with locks.hold(db, "match") as got:  # the matcher must not store matches of deleted papers
+    with locks.hold(db, MATCH_LOCK) as got:  # or the matcher could store matches of deleted papers
         if not got:
             return pruned
         pruned.notices = _delete_notices(db, now)

@@ -18,6 +18,7 @@ from notifier.digests.outcome import Result
 from notifier.digests.views import Notice
 from notifier.errors import InputError
 from notifier.follows import following, slackchannels, subscribers
+from notifier.follows.addresses import is_direct
 from notifier.follows.following import Follow
 from notifier.follows.subscribers import Subscriber
 from notifier.follows.timezones import resolve_timezone
@@ -184,7 +185,7 @@ class Caller:
 
 
 def is_channel(subscriber: Subscriber) -> bool:
-    return subscriber.address[0] not in "UWD"
+    return not is_direct(subscriber.address)
 
 
 def _cannot_post(cause: object) -> InputError:

@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager, closing, contextmanager
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
+from notifier.channels.slack.install import EVENTS_PATH
 from notifier.clock import Clock
 from notifier.topics.library import Library
 
-PATH = "/slack/events"
 _SSL_CHECK = re.compile(rb"(?:token=[\w-]*&)?ssl_check=1(?:&token=[\w-]*)?")
 
 
@@ -18,7 +18,7 @@ def router(library: Library, clock: Clock) -> APIRouter:
     secret = library.settings.slack_signing_secret
     if secret is None:
         closed = APIRouter()
-        closed.post(PATH)(_closed)
+        closed.post(EVENTS_PATH)(_closed)
         return closed
 
     from slack_bolt import BoltRequest
@@ -37,7 +37,7 @@ def router(library: Library, clock: Clock) -> APIRouter:
     routes = APIRouter(lifespan=lifespan)
 
     # On the event loop, since the server's threads may all be busy with pages.
-    @routes.post(PATH)
+    @routes.post(EVENTS_PATH)
     async def events(request: Request) -> Response:
         data, headers = await request.body(), dict(request.headers)  # the web app bounds its size
         if _SSL_CHECK.fullmatch(data):  # Slack's probe of the certificate may come unsigned

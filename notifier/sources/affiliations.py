@@ -9,7 +9,7 @@ from sqlalchemy import select, update
 
 from notifier.papers.affiliations import clean_affiliations
 from notifier.settings import Settings
-from notifier.sources.client import ArxivError, Client, NotYet, Patience
+from notifier.sources.client import ONCE, ArxivError, Client, NotYet
 from notifier.sources.records import tidy
 from notifier.store import locks
 from notifier.store.db import Database
@@ -18,7 +18,6 @@ from notifier.store.tables import papers
 
 # paper.affiliations_state. Each failure adds one to WANTED, until it reaches DONE.
 UNASKED, WANTED, DONE = 0, 1, 4
-PATIENCE = Patience(tries=1, timeout=5, sleep=0)
 BLOCK_BYTES = 400_000
 
 _AUTHORS = re.compile(rb"""<\w+ [^<>]{0,200}?class=["'][^"'<>]{0,200}?\bltx_authors\b""")
@@ -59,7 +58,7 @@ def fetch_next(db: Database, settings: Settings, now: datetime) -> bool:
         values: dict[str, object] = {"affiliations_state": DONE}
         answered = True
         try:
-            client = Client(db, settings, now, PATIENCE)
+            client = Client(db, settings, now, ONCE)
             if places := client.get("html", path=path, read=read_affiliations):
                 values["affiliations"] = places
         except NotYet:

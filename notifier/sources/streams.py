@@ -10,17 +10,12 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from notifier.errors import InputError
+from notifier.textfile import BYTE_ORDER_MARKS
 
 MAX_BYTES = 20 << 30  # unpacked; arXiv's whole snapshot has 5 GB
 MAX_RATIO = 200  # of unpacked to packed size; real papers reach 4
 GRACE_BYTES = 4 << 20
 
-_MARKS = (  # UTF-32's mark begins like UTF-16's.
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _OTHER_PACKING = {b"PK\x03\x04": "zip", b"BZh": "bzip2", b"\xfd7zXZ": "xz", b"(\xb5/\xfd": "zstd"}
 
 
@@ -76,7 +71,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
 
 
 def _encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS:
+    for mark, encoding in BYTE_ORDER_MARKS:
         if head.startswith(mark):
             return encoding
     if head[1::2] == b"\0\0":

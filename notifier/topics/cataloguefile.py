@@ -1,6 +1,5 @@
 """The `[[topic]]` tables of a catalogue file, checked."""
 
-import difflib
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -9,6 +8,7 @@ from notifier.errors import InputError
 from notifier.papers.categories import resolve
 from notifier.papers.ids import parse_id
 from notifier.topics.spec import TopicSpec
+from notifier.typed import closest
 
 DEFAULT_FIELD = "More topics"
 MAX_TOPICS = 5000
@@ -44,8 +44,8 @@ def _topic(written: Mapping[str, object]) -> tuple[TopicSpec, str]:
     for typed, value in written.items():
         key = typed.strip().lower()
         if key not in _KEYS:
-            close = difflib.get_close_matches(key[:40], _KEYS, n=1)
-            fix = f"Did you mean {close[0]!r}?" if close else f"Use {', '.join(_KEYS)}."
+            close = closest(key[:40], _KEYS, 0.6)
+            fix = f"Did you mean {close!r}?" if close else f"Use {', '.join(_KEYS)}."
             raise InputError(f"{typed[:40]!r} is not a key of a topic. {fix}")
         if key in table:
             raise InputError(f"{key} is given twice. Remove one.")

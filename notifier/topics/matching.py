@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 MATCHED = "matched_rev"  # state: every topic without an error is matched up to this rev
+MATCH_LOCK = "match"  # held for a whole pass
 _PASS = "last_match_pass"  # state: what the last whole pass saw
 _BATCH = 250  # topics per transaction
 _REFITS = 50  # outgrown models learned again per pass
@@ -47,7 +48,7 @@ def match(
 ) -> MatchReport:
     """If another process is making a pass, wait for it and do what is left, or return `busy`."""
     report = MatchReport()
-    with locks.hold(library.db, "match", wait=wait) as got:
+    with locks.hold(library.db, MATCH_LOCK, wait=wait) as got:
         if not got:
             return MatchReport(busy=True)
         catalogue, today = library.catalogue, day_of(now)

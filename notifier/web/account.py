@@ -17,9 +17,10 @@ from notifier.digests.standing import standings
 from notifier.errors import InputError
 from notifier.follows import following, subscribers
 from notifier.follows.limits import MAX_PAPERS
-from notifier.follows.schedule import Schedule, resolve_timezone
+from notifier.follows.schedule import Schedule
 from notifier.follows.specs import checked_spec, flood_warning
 from notifier.follows.subscribers import Status, Subscriber
+from notifier.follows.timezones import resolve_timezone
 from notifier.pipeline import send_now
 from notifier.topics.spec import Kind
 from notifier.web.visit import Posted, Viewed, Visit

@@ -7,12 +7,14 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from notifier.channels.slack.install import EVENTS_PATH
+
 log = logging.getLogger("notifier.web.access")
 
 MAX_FORM = 64 * 1024
 MAX_QUERY = 8 * 1024
 # SendGrid closes a batch once it passes 768 KB. Slack sends a whole message back with a click.
-_LARGER = {"/sendgrid/events": 2 * 1024 * 1024, "/slack/events": 1024 * 1024}
+_LARGER = {"/sendgrid/events": 2 * 1024 * 1024, EVENTS_PATH: 1024 * 1024}
 _POLLED = ("/healthz", "/metrics", "/static/{name}")
 
 _HEADERS = {

@@ -12,8 +12,9 @@ from notifier.digests.links import MANAGE_LIFE
 from notifier.errors import InputError
 from notifier.follows import following, subscribers
 from notifier.follows.addresses import email_address
-from notifier.follows.schedule import DEFAULT, Schedule, resolve_timezone
+from notifier.follows.schedule import DEFAULT, Schedule
 from notifier.follows.specs import checked_name
+from notifier.follows.timezones import resolve_timezone
 from notifier.pipeline import send_now
 from notifier.web.visit import Posted, Viewed, Visit
 

@@ -11,7 +11,6 @@ from markupsafe import Markup
 
 from notifier.answers.question import MAX_QUESTION
 from notifier.channels import wording
-from notifier.channels.email.phrases import web_url
 from notifier.digests.signup import why_closed
 from notifier.digests.standing import local_time
 from notifier.follows.limits import MAX_NAME
@@ -52,7 +51,6 @@ def environment(settings: Settings, root: str) -> Environment:
     templates.globals.update(
         signup_closed=why_closed(settings),
         origin=(settings.public_url or "").removesuffix(root),
-        web_url=web_url,
         longest_name=MAX_NAME,
         longest_question=MAX_QUESTION,
     )

@@ -5,7 +5,8 @@ from zoneinfo import ZoneInfo, available_timezones
 import pytest
 
 from notifier.errors import InputError
-from notifier.follows.schedule import DEFAULT, Schedule, resolve_timezone
+from notifier.follows.schedule import DEFAULT, Schedule
+from notifier.follows.timezones import resolve_timezone
 
 
 @pytest.mark.parametrize(

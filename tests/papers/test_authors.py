@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from notifier.papers.authors import family_key, fold, parse_authors, same_author
+from notifier.papers.authors import parse_authors
+from notifier.papers.names import family_key, fold, same_author
 from tests.papers.fuzz import HOSTILE, tex_soup
 
 ADA, BO = "Ada Example", "Bo Sample"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from notifier.channels.wording import clip
+from notifier.channels.wording import clip, web_url
 from notifier.typed import INVISIBLE
 
 Block = dict[str, Any]
@@ -23,7 +23,6 @@ _EMOJI = re.compile(r":(?=[a-z_+-][\w+-]{0,40}:|100:)")
 _MARKS = str.maketrans(
     {"&": "&amp;", "<": "&lt;", ">": "&gt;", "*": "∗", "~": "∼", "`": "ʼ", "|": "∣"}
 )
-_WEB_URL = re.compile(r"https?://[^\s<>|]{1,500}", re.IGNORECASE)
 
 
 def inert(text: str) -> str:
@@ -39,13 +38,14 @@ def escape(text: str, limit: int = 300) -> str:
     return re.sub(r"&[a-z]*$", "", safe[: limit - 1]).rstrip() + "…"
 
 
-def web_url(url: str | None) -> str | None:
-    return url if url and url.isprintable() and _WEB_URL.fullmatch(url) else None
+def linkable(url: str | None) -> str | None:
+    """A web address that cannot break out of mrkdwn's `<url|label>`."""
+    return None if re.search("[<>|]", url or "") else web_url(url)
 
 
 def link(url: str | None, label: str, limit: int = 300) -> str:
     text = escape(" ".join(label.split()), limit)
-    return f"<{target.replace('&', '&amp;')}|{text}>" if (target := web_url(url)) else text
+    return f"<{target.replace('&', '&amp;')}|{text}>" if (target := linkable(url)) else text
 
 
 def plain(text: str, limit: int = MAX_TEXT) -> Block:

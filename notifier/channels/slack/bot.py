@@ -13,6 +13,7 @@ from notifier.channels.slack.layout import Audience, Layout
 from notifier.channels.slack.posting import Posting
 from notifier.digests.outcome import Outcome, Result
 from notifier.errors import InputError, NotifierError
+from notifier.follows.addresses import is_direct, is_loopback
 from notifier.follows.file import read_follows
 from notifier.follows.sync import follows_path
 from notifier.settings import Settings
@@ -28,12 +29,12 @@ class BotChannel:
         self._settings, self._api = settings, Api(settings)
         self._ids: dict[str, str] | None = None
         self._listing = threading.Lock()
-        local = urlsplit(settings.slack_api_url).hostname in ("127.0.0.1", "::1", "localhost")
+        local = is_loopback(urlsplit(settings.slack_api_url).hostname or "")
         # Digests a second. Slack caps a workspace at several hundred messages a minute.
         self.rate: float | None = 1000.0 if local else 2.0
 
     def send(self, parcel: Parcel, now: datetime) -> Outcome:
-        audience: Audience = "person" if parcel.address[0] in "UWD" else "channel"
+        audience: Audience = "person" if is_direct(parcel.address) else "channel"
         layout = Layout(parcel.message, audience, self._settings.slack_command)
         try:
             known = parcel.progress.get("conversation", "#")

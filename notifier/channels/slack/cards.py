@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from notifier.channels import wording
 from notifier.channels.slack import controls
-from notifier.channels.slack.blocks import Block, context, escape, header, inert, link, web_url
+from notifier.channels.slack.blocks import Block, context, escape, header, inert, link, linkable
 from notifier.digests.views import Entry, Heading
 from notifier.papers.sentences import shorten
 from notifier.topics.momentum import Momentum
@@ -31,7 +31,7 @@ def card(entry: Entry, abstract: int = ABSTRACT) -> list[Block]:
     paper = entry.card
     # Rich text is never parsed, so the stars and underscores of mathematics survive in it.
     title = {"type": "text", "text": inert(wording.clip(paper.title, 300)) or paper.paper.id}
-    if url := web_url(paper.url):
+    if url := linkable(paper.url):
         title |= {"type": "link", "url": url}
     words: list[Block] = [title | {"style": {"bold": True}}]
     if summary := inert(shorten(paper.abstract, abstract)):
@@ -42,7 +42,7 @@ def card(entry: Entry, abstract: int = ABSTRACT) -> list[Block]:
     files = ((paper.pdf_url, "PDF"), (paper.code_url, "Code"))
     facts = [
         escape(wording.date_line(paper.paper.day, paper.paper.categories)),
-        *(link(url, label) for url, label in files if web_url(url)),
+        *(link(url, label) for url, label in files if linkable(url)),
         escape(wording.why_line(entry.why[:_REASONS])),
         escape(wording.also_line(entry.also)),
     ]
