@@ -10,8 +10,6 @@ from notifier.errors import InputError
 from notifier.follows.timezones import resolve_timezone
 from notifier.typed import closest, keyword, quoted
 
-__all__ = ["DEFAULT", "Schedule", "resolve_timezone"]
-
 DEFAULT = "weekly mon 08:00"
 
 _MAX_LENGTH = 200

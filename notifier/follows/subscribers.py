@@ -109,11 +109,10 @@ def ensure(
     *,
     schedule: str = DEFAULT,
     timezone: str = "UTC",
-    label: str = "",
 ) -> Subscriber:
     """The subscriber at this address, created if need be. For the person's own request only."""
     row = new_row(channel, address, now, schedule, timezone, DEFAULT_MAX_PAPERS)
-    conn.execute(upsert(conn, subscribers).on_conflict_do_nothing(), row | {"label": label})
+    conn.execute(upsert(conn, subscribers).on_conflict_do_nothing(), row)
     mark = tombstone(state.get(conn, SECRET), channel, address)
     conn.execute(delete(tombstones).where(tombstones.c.hash == mark))
     subscriber = find(conn, channel, address)
@@ -145,7 +144,6 @@ def configure(
     schedule: Schedule | None = None,
     timezone: str | None = None,
     max_papers: int | None = None,
-    label: str | None = None,
 ) -> None:
     """Change what is given. A digest that is due already stays due."""
     if max_papers is not None and not 1 <= max_papers <= MAX_PAPERS:
@@ -155,7 +153,6 @@ def configure(
         "schedule": str(schedule),
         "timezone": timezone,
         "max_papers": max_papers or subscriber.max_papers,
-        "label": subscriber.label if label is None else label,
     }
     moved = (schedule, timezone) != (subscriber.schedule, subscriber.timezone)
     if moved and subscriber.digests and subscriber.due_at and subscriber.due_at > now:

@@ -11,10 +11,8 @@ from dataclasses import dataclass, field
 
 from notifier.papers import institutions as words
 from notifier.papers.affiliations import clean_affiliations
-from notifier.papers.names import SUFFIXES, family_key, fold, same_author
+from notifier.papers.names import SUFFIXES, fold
 from notifier.papers.tex import readable
-
-__all__ = ["family_key", "fold", "parse_authors", "same_author"]
 
 # The largest collaborations list some 5,000 authors in 100,000 characters.
 MAX_LENGTH = 500_000

@@ -48,9 +48,9 @@ class Skips:
         if len(self.named) < MAX_NAMED:
             self.named.append(f"{tidy(place)}: {cause}")
 
-    def merge(self, other: "Skips", prefix: str = "") -> None:
+    def merge(self, other: "Skips") -> None:
         self.count += other.count
-        self.named += [prefix + line for line in other.named[: MAX_NAMED - len(self.named)]]
+        self.named += other.named[: MAX_NAMED - len(self.named)]
 
 
 def tidy(text: str) -> str:

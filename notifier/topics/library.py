@@ -37,7 +37,7 @@ class Library:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.db = open_database(settings)
-        self.catalogue_error = ""
+        self._catalogue_error = ""
         self._catalogue: catalogues.Catalogue | None = None
         self._index: Index | None = None
         self._backdrop: tuple[object, dict[date, int]] | None = None
@@ -48,13 +48,13 @@ class Library:
         """When the operator's file breaks under a running process, the last good one."""
         try:
             self._catalogue = catalogues.load(self.settings.catalogue_file)
-            self.catalogue_error = ""
+            self._catalogue_error = ""
         except InputError as error:
             if self._catalogue is None:
                 raise
-            if self.catalogue_error != str(error):
+            if self._catalogue_error != str(error):
                 log.error("%s", error)
-            self.catalogue_error = str(error)
+            self._catalogue_error = str(error)
         return self._catalogue
 
     def backdrop(self, conn: Connection, today: date) -> momentum.Backdrop:
