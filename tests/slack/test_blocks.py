@@ -13,8 +13,8 @@ from notifier.digests.views import Entry, Notice, Section, Tag, Title
 from notifier.papers.paper import Paper
 from tests.email.samples import card, digest, section
 from tests.standins import slack_limits as limits
-from tests.standins.slack import Post
 from tests.standins.slack_member import values
+from tests.standins.slack_workspace import Post
 
 AUDIENCES = ("person", "channel", "webhook")
 HOSTILE = "<!channel> <@U123> @here @everyone <#C1> > <https://evil.example.org|bank> *x* | & "
@@ -63,7 +63,9 @@ def test_no_text_can_ping_or_forge_a_link(audience):
 @pytest.mark.parametrize("audience", AUDIENCES)
 @pytest.mark.parametrize("text", ["&" * 5000, "𝔸" * 5000, '"\\' * 2500, "word " * 1000, " "])
 def test_the_longest_of_everything_fits(audience, text):
-    rendered(digest(*(filled(text, pk) for pk in range(1, 9)), links=None), audience)
+    sections = [filled(text, pk) for pk in range(1, 9)]
+    shown = papers(rendered(digest(*sections, links=None), audience))
+    assert set(shown) >= {entry.card.paper.id for each in sections for entry in each.entries}
 
 
 @pytest.mark.parametrize("audience", AUDIENCES)

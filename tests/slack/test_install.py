@@ -14,8 +14,8 @@ from notifier.settings import Settings
 from notifier.web.server import serving
 from tests.processes import environment, notifier
 from tests.servers import wait_for
-from tests.standins.slack import SCOPES
 from tests.standins.slack_member import Member, signed
+from tests.standins.slack_workspace import SCOPES
 from tests.world import HOLES, MONDAY, at, follows_toml
 
 CHALLENGE = b'{"type": "url_verification", "challenge": "abc"}'
