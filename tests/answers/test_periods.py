@@ -91,8 +91,10 @@ def test_last_week_and_month_end_just_before_this_one_on_any_day():
 def test_any_words_give_an_ordered_period_or_a_clear_error():
     pieces = "in since after before between from and to last past the this 0 3 31 9999 2026 2099"
     pieces += " 2026-13 2026-02-30 2026-07-22 May Sept. ſept frİday week days months ago today few"
-    draw = random.Random(1)
+    draw, periods = random.Random(1), []
     for _ in range(20_000):
         with suppress(InputError):
-            period, _ = split_period(" ".join(draw.choices(pieces.split(), k=5)), TODAY)
-            assert not period or (period.since or date.min) <= period.until
+            periods.append(split_period(" ".join(draw.choices(pieces.split(), k=5)), TODAY)[0])
+    found = [period for period in periods if period]
+    assert len(found) > 1000
+    assert [each for each in found if (each.since or date.min) > each.until] == []

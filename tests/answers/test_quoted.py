@@ -1,8 +1,5 @@
 import json
-import os
 import random
-import subprocess
-import sys
 from contextlib import closing
 from dataclasses import replace
 
@@ -15,6 +12,7 @@ from notifier.errors import InputError
 from notifier.store import papers
 from notifier.topics.spec import TopicSpec
 from tests.answers.shelf import ENERGY, MOE, NOW, PAPERS, PHONE, TOPIC, TREE, paper, stocked
+from tests.processes import notifier
 
 
 def test_the_answering_sentence_is_quoted_readably_and_cited(any_settings):
@@ -125,27 +123,27 @@ def test_an_empty_or_overlong_question_is_refused(library, question):
 def test_any_question_gets_an_answer_or_a_clear_error(library):
     pieces = "in since last past 0 31 9999 2026 2026-13 May week years ago the draft İ ſ \\ $ % '"
     pieces = [*pieces.split(), "\ud800", "between", "and", "battery", "<b>", "days", "Monday"]
-    draw = random.Random(5)
+    draw, answered = random.Random(5), 0
     for _ in range(60):
         question = " ".join(draw.choices(pieces, k=draw.randint(1, 8)))
         try:
             answer = ask(library, TOPIC, question, NOW)
         except InputError:
             continue
+        answered += 1
         assert answer.text
         assert set(answer.citations) <= {PHONE, TREE, ENERGY, MOE}
+    assert answered > 30
 
 
 def test_the_command_prints_text_or_json_alone(library, model):
-    def run(*args, **env):
-        command = [sys.executable, "-m", "notifier", "ask", TOPIC.name, *args, "--now", str(NOW)]
-        return subprocess.run(command, capture_output=True, text=True, env=os.environ | env)
+    def run(*args, **options):
+        return notifier("ask", TOPIC.name, *args, "--now", NOW, **options)
 
     assert f"https://arxiv.org/abs/{PHONE}" in run("smartphone", "battery").stdout
     model.script(503)
-    done = run("smartphone battery", "--json", **model.env)
-    assert done.returncode == 0
+    done = run("smartphone battery", "--json", env=model.env)
     assert "quotes the papers instead" in done.stderr
     printed = json.loads(done.stdout)
     assert (list(printed), printed["citations"][0]) == (["answer", "citations"], PHONE)
-    assert run(" ").returncode == 2
+    run(" ", status=2)

@@ -41,9 +41,10 @@ def test_an_institution_is_named_once_and_a_department_only_for_want_of_one():
 
 def test_any_text_gives_short_names_without_addresses_or_marks():
     chance = random.Random(4)
-    for _ in range(2000):
-        text = f"{tex_soup(chance)} ada@example.org †{tex_soup(chance)}"
-        for name in clean_affiliations([text]):
-            assert 0 < len(name) <= MAX_NAME
-            assert "@example" not in name
-            assert "†" not in name
+    texts = [f"{tex_soup(chance)} ada@example.org †{tex_soup(chance)}" for _ in range(2000)]
+    names = [name for text in texts for name in clean_affiliations([text])]
+    assert len(names) > 1000
+    for name in names:
+        assert 0 < len(name) <= MAX_NAME
+        assert "@example" not in name
+        assert "†" not in name

@@ -59,9 +59,11 @@ def test_other_links_are_not_code(text):
 
 def test_any_text_gives_a_plain_web_link_or_none():
     chance = random.Random(5)
-    for _ in range(3000):
-        url = code_url(f"Code: {tex_soup(chance)}https://{tex_soup(chance)}", "")
-        assert url is None or re.fullmatch(r"https?://[\w.-]+(?:[/?#][^\s<>\"'|\\]*)?", url)
+    texts = [f"Code: {tex_soup(chance)}https://{tex_soup(chance)}" for _ in range(3000)]
+    urls = [url for text in texts if (url := code_url(text, "")) is not None]
+    assert len(urls) > 200
+    for url in urls:
+        assert re.fullmatch(r"https?://[\w.-]+(?:[/?#][^\s<>\"'|\\]*)?", url)
 
 
 def test_nearly_every_real_github_link_is_found(corpus):

@@ -93,7 +93,8 @@ def test_an_old_paper_that_gains_a_journal_reference_stays_out(site, arxiv):
     arxiv.edit("1905.00001", "2026-06-09")
     arxiv.add(paper("1905.00002", "2019-05-02"))
     arxiv.edit("1905.00002", "2026-05-12")
-    assert site.poll("2026-06-10").new == 0
+    report = site.poll("2026-06-10")
+    assert (report.new, report.error) == (0, None)
     site.fill("2026-06-10")
     assert site.days() == {}
 
