@@ -10,6 +10,7 @@ import pytest
 from notifier import logs
 from notifier.cli.app import run
 from notifier.follows import subscribers
+from tests.processes import CELERY, environment
 from tests.standins.arxiv import ArxivStandIn
 from tests.world import ADA, DECODING, MONDAY
 
@@ -50,9 +51,9 @@ def test_a_setting_that_would_stop_a_stage_is_refused_at_the_start(
 def test_the_fleet_refuses_it_too(monkeypatch, role):
     monkeypatch.setenv("NOTIFIER_ARCHIVES", "cs.XX")
     monkeypatch.setenv("NOTIFIER_REDIS_URL", "redis://127.0.0.1:9/0")
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
-    celery = [sys.executable, "-m", "celery", "-A", "workers", role]
-    done = subprocess.run(celery, capture_output=True, text=True, timeout=120, check=False)
+    done = subprocess.run(
+        [*CELERY, role], env=environment(), capture_output=True, text=True, timeout=120
+    )
     assert done.returncode == 2
     assert "NOTIFIER_ARCHIVES" in done.stderr
 
