@@ -65,7 +65,7 @@ class _Failure(Exception):
 
 class Client:
     def __init__(
-        self, db: Database | None, settings: Settings, now: datetime, patience: Patience = PATIENT
+        self, db: Database, settings: Settings, now: datetime, patience: Patience = PATIENT
     ) -> None:
         self.db, self.settings, self.patience = db, settings, patience
         self.requests = 0
@@ -155,15 +155,11 @@ class Client:
     def _hold(self, service: Service, seconds: float) -> str:
         if not seconds:
             return ""
-        if self.db:
-            hold = {"from": self._clocks(), "seconds": seconds}
-            with self.db.write() as conn:
-                state.put(conn, f"arxiv_{service}_hold", hold)
+        with self.db.write() as conn:
+            state.put(conn, f"arxiv_{service}_hold", {"from": self._clocks(), "seconds": seconds})
         return f" and asked for a pause of {timedelta(seconds=round(seconds))}"
 
     def _honour_hold(self, service: Service) -> None:
-        if self.db is None:
-            return
         with self.db.read() as conn:
             hold = state.get(conn, f"arxiv_{service}_hold")
         if hold:

@@ -159,8 +159,8 @@ def poll_due(db: Database, now: datetime) -> bool:
     return abs(now - datetime.fromisoformat(last["attempted_at"])) >= wait  # clocks go back too
 
 
-def probe(settings: Settings, db: Database | None = None) -> None:
-    """Raise NotifierError unless OAI-PMH answers. With `db` it takes its turn among processes."""
+def probe(settings: Settings, db: Database) -> None:
+    """Raise NotifierError unless OAI-PMH answers."""
 
     def read(data: bytes) -> None:
         if xmldoc.name(xmldoc.parse(data)) != "OAI-PMH":

@@ -9,11 +9,9 @@ from sqlalchemy import Connection, func, select
 from notifier.store import locks, state
 from notifier.store.db import Database
 
-_ended: dict[str, float] = {}  # by lane, for a request made before there is a database
-
 
 @contextmanager
-def turn(db: Database | None, lane: str, gap: float, patience: float) -> Iterator[bool]:
+def turn(db: Database, lane: str, gap: float, patience: float) -> Iterator[bool]:
     """Yield whether a request may go: the only one in its lane, `gap` seconds after the last.
 
     It waits `patience` seconds at most for others, and with none it never sleeps.
@@ -22,17 +20,10 @@ def turn(db: Database | None, lane: str, gap: float, patience: float) -> Iterato
         yield True
         return
     deadline = time.monotonic() + patience
-    if db is None:
-        time.sleep(_rest(lane, gap))
-        try:
-            yield True
-        finally:
-            _ended[lane] = time.monotonic()
-        return
     while True:
         with locks.hold(db, f"arxiv-{lane}") as got:
             if got:
-                rest = max(_rest(lane, gap), _shared_rest(db, lane, gap))
+                rest = _rest(db, lane, gap)
                 if rest and not patience:
                     break
                 time.sleep(rest)
@@ -48,11 +39,7 @@ def turn(db: Database | None, lane: str, gap: float, patience: float) -> Iterato
     yield False
 
 
-def _rest(lane: str, gap: float) -> float:
-    return max(0.0, _ended[lane] + gap - time.monotonic()) if lane in _ended else 0.0
-
-
-def _shared_rest(db: Database, lane: str, gap: float) -> float:
+def _rest(db: Database, lane: str, gap: float) -> float:
     with db.read() as conn:
         elapsed = _clock(conn) - float(state.get(conn, f"arxiv_{lane}_at", 0))
     if elapsed < 0:  # The clock was set back.

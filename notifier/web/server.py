@@ -47,8 +47,6 @@ def serving(library: Library, clock: Clock, host: str, port: int) -> Iterator[st
 
 
 def _listener(host: str, port: int) -> socket.socket:
-    if not 0 <= port <= 65535:
-        raise InputError(f"--port must be from 0 to 65535, not {port}.")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=1024)

@@ -90,7 +90,7 @@ def test_a_failed_first_run_keeps_its_week(site, arxiv):
 
 
 def test_a_dead_host_is_named_without_its_password(site, arxiv):
-    probe(site.settings)
+    probe(site.settings, site.db)
     arxiv.close()
     site.configure(arxiv_oai_url=arxiv.url.replace("//", "//me:secret@") + "/oai")
     error = site.poll(DAY).error
@@ -98,7 +98,7 @@ def test_a_dead_host_is_named_without_its_password(site, arxiv):
     assert "NOTIFIER_ARXIV_OAI_URL" in error
     assert "secret" not in error
     with pytest.raises(NotifierError, match="cannot be reached"):
-        probe(site.settings)
+        probe(site.settings, site.db)
 
 
 def test_a_failure_on_the_last_page_leaves_the_watermark(site, arxiv):
