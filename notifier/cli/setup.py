@@ -61,6 +61,8 @@ def _checks(library: "Library", offline: bool) -> Iterator[tuple[str, Callable[[
     yield "Mail", _mail
     if settings.slack_bot_token or settings.slack_app_token or settings.slack_signing_secret:
         yield "Slack", _slack
+    if settings.alert_to:
+        yield "Alerts", _alerts
     if settings.redis_url:
         yield "Redis", _redis
     if settings.llm_url:
@@ -126,6 +128,18 @@ def _slack(library: "Library") -> str:
 
     with closing(BotChannel(library.settings)) as channel:
         return channel.check()
+
+
+def _alerts(library: "Library") -> str:
+    from notifier.follows.addresses import email_or_slack
+
+    try:
+        channel, address = email_or_slack(library.settings.alert_to or "")
+    except InputError as error:
+        raise InputError(f"NOTIFIER_ALERT_TO: {error}") from None
+    if channel == "slack" and not library.settings.slack_bot_token:
+        raise InputError(f"NOTIFIER_ALERT_TO is {address} in Slack. Set NOTIFIER_SLACK_BOT_TOKEN.")
+    return f"go to {address}"
 
 
 def _redis(library: "Library") -> str:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from notifier.cli.common import print_json, warn
+from notifier.cli.common import Now, configured, print_json, warn
 
 app = typer.Typer(help="Set up the Slack app.", no_args_is_help=True)
 
@@ -20,12 +20,12 @@ def manifest(
         bool,
         typer.Option("--http/--socket", help="Take commands at NOTIFIER_PUBLIC_URL, or by socket."),
     ] = False,
+    now: Now = None,
 ) -> None:
     """Print the manifest from which Slack creates the app."""
     from notifier.channels.slack import install
-    from notifier.settings import load_settings
 
-    settings = load_settings()
+    settings = configured()
     url = settings.public_url if http else None
     if http and not (url and url.startswith("https://")):
         url = None

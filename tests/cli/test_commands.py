@@ -97,6 +97,25 @@ def test_bad_input_is_named_with_status_2(args, env, words):
     assert words in notifier(*args, env=env, status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("operator", "status", "words"),
+    [
+        (ADA, 0, f"go to {ADA}"),
+        ("ops@example", 2, "is not an email address"),
+        ("#ops", 2, "Set NOTIFIER_SLACK_BOT_TOKEN"),
+    ],
+)
+def test_check_tells_whether_an_alert_can_be_addressed(operator, status, words):
+    done = notifier("check", "--offline", env={"NOTIFIER_ALERT_TO": operator}, status=status)
+    assert words in done.stdout
+
+
+def test_the_manifest_warns_of_a_misspelt_setting_and_takes_now_like_every_command():
+    done = notifier("slack", "manifest", "--now", MONDAY, env={"NOTIFIER_SLACK_COMAND": "/arxiv"})
+    assert "Did you mean NOTIFIER_SLACK_COMMAND?" in done.stderr
+    assert json.loads(done.stdout)["features"]["slash_commands"][0]["command"] == "/papers"
+
+
 @pytest.mark.parametrize("args", [["--help"], ["status"]])
 def test_help_and_status_load_no_numeric_library(args):
     command = [sys.executable, "-X", "importtime", "-m", "notifier", *args]
