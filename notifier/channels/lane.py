@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -29,6 +30,7 @@ from notifier.topics.library import Library
 log = logging.getLogger(__name__)
 
 _RECORD_PATIENCE = 30  # seconds; an outcome that is never recorded means a repeat
+_LINGER = 0.005  # seconds that an outcome waits for others, to share a commit with them
 _REPORTED = 20
 
 
@@ -144,14 +146,14 @@ class Lane:
         self._results.put((row, outcome))
 
     def _collect(self, timeout: float | None) -> list[Ended]:
-        """Wait for one send to end, or for the timeout, and take all that have ended."""
-        ended = []
-        try:
+        """Wait for one send to end, or for the timeout, and take all that end with it."""
+        ended: list[Ended] = []
+        with suppress(queue.Empty):
             ended.append(self._results.get(timeout=timeout))
-            while True:
-                ended.append(self._results.get_nowait())
-        except queue.Empty:
-            self._flying -= {row.pk for row, _ in ended}
+            deadline = time.monotonic() + _LINGER
+            while len(ended) < len(self._flying):
+                ended.append(self._results.get(timeout=max(deadline - time.monotonic(), 0)))
+        self._flying -= {row.pk for row, _ in ended}
         for row, outcome in ended:
             self._count(outcome)
             self._breaker.hear(row.pk, outcome)

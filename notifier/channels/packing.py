@@ -3,9 +3,10 @@
 import logging
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Executable, Row, select
 from sqlalchemy.exc import DBAPIError
 
 from notifier.channels.base import Parcel
@@ -15,7 +16,7 @@ from notifier.digests.loading import Composed, Loader, notice_of
 from notifier.digests.outcome import Outcome, Result
 from notifier.digests.views import Digest, Notice
 from notifier.follows.subscribers import Status
-from notifier.store.sql import one_of
+from notifier.store.sql import one_of_later
 from notifier.store.tables import subscribers
 from notifier.topics.library import Library
 
@@ -23,6 +24,12 @@ log = logging.getLogger(__name__)
 
 Packed = tuple[Row[Any], Parcel]
 Ended = tuple[Row[Any], Outcome]
+
+
+@cache
+def _owners(dialect: str) -> Executable:
+    s = subscribers.c
+    return select(s.pk, s.uid, s.status).where(one_of_later(dialect, s.pk, "pks"))
 
 
 class Packer:
@@ -33,10 +40,9 @@ class Packer:
         self, conn: Connection, rows: Sequence[Row[Any]], now: datetime
     ) -> tuple[list[Packed], list[Ended]]:
         """The parcels, and the rows that could not be made into one. Others are withheld."""
-        s = subscribers.c
-        pks = {row.subscriber_pk for row in rows} - {None}
-        query = select(s.pk, s.uid, s.status).where(one_of(conn, s.pk, pks))
-        owners = {pk: (uid, status) for pk, uid, status in conn.execute(query)}
+        pks = [row.subscriber_pk for row in rows]
+        found = conn.execute(_owners(conn.dialect.name), {"pks": pks}).all()
+        owners = {pk: (uid, status) for pk, uid, status in found}
         ready: list[tuple[Row[Any], Composed | None]] = []
         failed: list[Ended] = []
         for row in rows:

@@ -20,6 +20,7 @@ from notifier.topics.words import quote
 
 MAX_TAGS = 6
 CARDS_KEPT = 12_000  # a week of arXiv
+ENTRIES_KEPT = 100_000
 INVENTED = "demo."  # the ids of the demo's sample begin so, and lead nowhere
 
 
@@ -71,16 +72,11 @@ def reason(paper: Paper, kind: Kind, why: str) -> tuple[str, ...]:
     return tuple(quote(terms, paper.title, paper.abstract) or terms)
 
 
-def entry_of(card: Card, kind: Kind, why: str) -> Entry:
-    known = _entries(card)
-    if (kind, why) not in known:
-        known[kind, why] = Entry(card, reason(card.paper, kind, why))
-    return known[kind, why]
-
-
-@lru_cache(maxsize=CARDS_KEPT)
-def _entries(card: Card) -> dict[tuple[Kind, str], Entry]:
-    return {}
+@lru_cache(maxsize=ENTRIES_KEPT)
+def entry_of(card: Card, kind: Kind, why: str, *also: str) -> Entry:
+    """The same entry for all who are shown this card for this reason."""
+    words = entry_of(card, kind, why).why if also else reason(card.paper, kind, why)
+    return Entry(card, words, also)
 
 
 def _invented(paper_id: str) -> bool:

@@ -33,5 +33,6 @@ def share_out(candidates: Sequence[Collection[int]], covered: set[int], size: in
         in_play = next_round
     for share, queue in queues:
         share.rest.extend(filterfalse(taken.__contains__, queue))
-        taken.update(share.rest)
+        if queue is not queues[-1][1]:  # The last one is the longest, and nobody comes after it.
+            taken.update(share.rest)
     return shares

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
@@ -9,10 +10,12 @@ from sqlalchemy import Connection
 from notifier.digests.cards import CARDS_KEPT, entry_of, load_cards, load_titles
 from notifier.digests.content import StoredDigest, StoredSection, papers_by_section
 from notifier.digests.links import Tokens, digest_links
-from notifier.digests.views import Card, Digest, Entry, Heading, Notice, Section, Title
+from notifier.digests.views import Card, Digest, Heading, Notice, Section, Title
 from notifier.topics.library import Library
 from notifier.topics.momentum import Momentum
+from notifier.topics.spec import Kind
 
+HEADINGS_KEPT = 16_384
 _TITLES_KEPT = 100_000
 _INVENTED = "These papers are invented. They only show what a digest looks like."
 _REST = 600  # titles per section; more would not fit in a mail
@@ -45,10 +48,10 @@ class Loader:
             self._cards, self._titles = {}, {}
         self._tokens = self._tokens or Tokens(conn)
         shown = {card[0] for c in batch for s in c.content["sections"] for card in s["cards"]}
-        if missing := shown - self._cards.keys():
+        if missing := shown.difference(self._cards):
             self._cards |= load_cards(conn, self._catalogue, missing)
         rest = {pk for composed in batch for pks in self._rests(composed) for pk in pks}
-        if missing := rest - self._titles.keys():
+        if missing := rest.difference(self._titles):
             self._titles |= load_titles(conn, missing)
 
     def digest(self, composed: Composed) -> Digest:
@@ -81,25 +84,36 @@ class Loader:
     def _section(
         self, content: StoredDigest, stored: StoredSection, rest: Sequence[int]
     ) -> Section:
-        entries = []
-        for pk, why, also in stored["cards"]:
-            if card := self._cards.get(pk):
-                entry = entry_of(card, stored["kind"], why)
-                entries.append(Entry(card, entry.why, tuple(also)) if also else entry)
-        titles = tuple(self._titles[pk] for pk in rest if pk in self._titles)
+        cards, kind = self._cards, stored["kind"]
+        entries = [
+            entry_of(cards[pk], kind, why, *also)
+            for pk, why, also in stored["cards"]
+            if pk in cards
+        ]
+        titles = tuple(self._titles[pk] for pk in rest if pk in self._titles) if rest else ()
         heading = heading_of(content, stored)
         return Section(stored["follow"], heading, tuple(entries), stored["more"], titles)
 
 
 def heading_of(content: StoredDigest, stored: StoredSection) -> Heading:
+    """The same heading for all who follow a topic by one name."""
+    weeks, acronyms = stored["weeks"], tuple(stored["acronyms"].items())
     figures = None
-    if stored["weeks"] is not None:
-        today = date.fromisoformat(content["today"])
-        figures = Momentum(
-            today, tuple(stored["weeks"]), content["all_recent"], content["narrowed"]
-        )
-    acronyms = tuple(stored["acronyms"].items())
-    return Heading(stored["name"], stored["kind"], stored["slug"], acronyms, figures)
+    if weeks is not None:
+        figures = content["today"], tuple(weeks), content["all_recent"], content["narrowed"]
+    return _heading(stored["name"], stored["kind"], stored["slug"], acronyms, figures)
+
+
+@lru_cache(maxsize=HEADINGS_KEPT)
+def _heading(
+    name: str,
+    kind: Kind,
+    slug: str | None,
+    acronyms: tuple[tuple[str, str], ...],
+    figures: tuple[str, tuple[int | None, ...], int, bool] | None,
+) -> Heading:
+    momentum = Momentum(date.fromisoformat(figures[0]), *figures[1:]) if figures else None
+    return Heading(name, kind, slug, acronyms, momentum)
 
 
 def notice_of(content: dict[str, Any]) -> Notice:

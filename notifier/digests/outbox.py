@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, case, insert, select, update
+from sqlalchemy import Connection, Executable, Row, bindparam, case, insert, select, update
 
 from notifier.digests.outcome import Outcome, Result
 from notifier.digests.views import Notice
 from notifier.follows import subscribers
 from notifier.follows.subscribers import AT_ONCE, ChannelName, Status
-from notifier.store.sql import one_of
+from notifier.store.sql import one_of_later
 from notifier.store.tables import outbox
 
 DIGEST, NOTICE = "digest", "notice"
@@ -72,24 +73,42 @@ def claim(
     least_tried: bool = False,
 ) -> Sequence[Row[Any]]:
     """Take due messages. One whose lease ran out may have been sent, which counts as a doubt."""
-    o = outbox.c
-    due = select(o.pk).where(o.channel == channel, o.due_at <= now)
-    due = due.order_by(o.claims, o.due_at) if least_tried else due.order_by(o.due_at)
-    if skip:
-        due = due.where(~one_of(conn, o.pk, skip))
-    if only is not None:
-        due = due.where(one_of(conn, o.pk, only))
-    chosen = conn.scalars(due.limit(count).with_for_update(skip_locked=True)).all()
-    if not chosen:
+    due = _due(conn.dialect.name, only is not None, least_tried)
+    wanted = {"channel": channel, "count": count, "now": now, "skip": skip, "only": only}
+    if not (chosen := conn.scalars(due, wanted).all()):
         return []
-    claimed = update(outbox).where(one_of(conn, o.pk, chosen))
-    claimed = claimed.values(
+    return conn.execute(_taking(conn.dialect.name), {"rows": chosen, "until": now + LEASE}).all()
+
+
+# Building a statement costs more than running it, so those that every send needs are kept.
+@cache
+def _due(dialect: str, restricted: bool, least_tried: bool) -> Executable:
+    o = outbox.c
+    due = select(o.pk).where(o.channel == bindparam("channel"), o.due_at <= bindparam("now"))
+    due = due.where(~one_of_later(dialect, o.pk, "skip"))
+    if restricted:
+        due = due.where(one_of_later(dialect, o.pk, "only"))
+    due = due.order_by(o.claims, o.due_at) if least_tried else due.order_by(o.due_at)
+    return due.limit(bindparam("count")).with_for_update(skip_locked=True)
+
+
+@cache
+def _taking(dialect: str) -> Executable:
+    o = outbox.c
+    taken = update(outbox).where(one_of_later(dialect, o.pk, "rows"))
+    return taken.values(
         state=State.SENDING,
-        due_at=now + LEASE,
+        due_at=bindparam("until"),
         claims=o.claims + 1,
         doubts=o.doubts + case((o.state == State.SENDING, 1), else_=0),
-    )
-    return conn.execute(claimed.returning(outbox)).all()
+    ).returning(outbox)
+
+
+_SENT = (
+    update(outbox)
+    .where(outbox.c.pk == bindparam("row"))
+    .values(state=State.SENT, due_at=None, detail="")
+)
 
 
 def save_progress(conn: Connection, row: Row[Any], progress: dict[str, Any], now: datetime) -> bool:
@@ -101,15 +120,13 @@ def save_progress(conn: Connection, row: Row[Any], progress: dict[str, Any], now
 
 def record(conn: Connection, ended: Sequence[tuple[Row[Any], Outcome]], now: datetime) -> None:
     """A success is recorded whoever holds the lease by now; a failure only under our own."""
-    o = outbox.c
     sent = [
-        {"row": row.pk, "provider_id": outcome.provider_id}
+        {"row": row.pk, "provider_id": outcome.provider_id, "finished_at": now}
         for row, outcome in ended
         if outcome.result == Result.SENT
     ]
     if sent:
-        done = update(outbox).values(state=State.SENT, due_at=None, finished_at=now, detail="")
-        conn.execute(done.where(o.pk == bindparam("row")), sent)
+        conn.execute(_SENT, sent)
     for row, outcome in ended:
         if outcome.result == Result.REFUSED and row.subscriber_pk is not None:
             subscribers.stop(conn, row.subscriber_pk, Status.REFUSED, outcome.detail)

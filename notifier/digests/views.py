@@ -45,9 +45,9 @@ class Card:
         }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Entry:
-    """A card, as one follow found it."""
+    """A card, as one follow found it. Hashed by identity, like the card."""
 
     card: Card
     why: tuple[str, ...]  # the paper's own words, an author's name or a category
@@ -61,9 +61,9 @@ class Title:
     url: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Heading:
-    """What stands above a follow's papers. Hashable, so renderings can be cached."""
+    """What stands above a follow's papers. Hashed by identity, like a card."""
 
     name: str
     kind: Kind  # feedback applies to the kind "topic" alone

@@ -1,11 +1,13 @@
 """Connections to SQLite or PostgreSQL."""
 
+import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import orjson
 from filelock import FileLock, Timeout
 from sqlalchemy import (
     URL,
@@ -88,13 +90,34 @@ def _url(settings: Settings) -> URL:
     )
 
 
+def _to_json(value: Any) -> str:
+    try:
+        return orjson.dumps(value).decode()
+    except TypeError:  # It is several times faster, but refuses half of a surrogate pair.
+        return json.dumps(value)
+
+
+def _from_json(text: str | bytes) -> Any:
+    try:
+        return orjson.loads(text)
+    except ValueError:
+        return json.loads(text)
+
+
+_OPTIONS: dict[str, Any] = {
+    "hide_parameters": True,
+    "json_serializer": _to_json,
+    "json_deserializer": _from_json,
+}
+
+
 def _sqlite_engine(url: URL) -> Engine:
     # With isolation_level None the driver opens no transaction of its own; `write` does.
     engine = create_engine(
         url,
         connect_args={"timeout": WRITE_WAIT, "isolation_level": None},
         max_overflow=-1,
-        hide_parameters=True,
+        **_OPTIONS,
     )
 
     @event.listens_for(engine, "connect")
@@ -113,5 +136,5 @@ def _postgres_engine(url: URL) -> Engine:
         connect_args={"connect_timeout": 10, "keepalives_idle": 30, "client_encoding": "utf8"},
         pool_pre_ping=True,
         max_overflow=15,
-        hide_parameters=True,
+        **_OPTIONS,
     )

@@ -6,14 +6,15 @@ from datetime import date
 from typing import Any
 
 from sqlalchemy import (
+    JSON,
     ColumnElement,
     Connection,
     FromClause,
     Table,
     any_,
+    bindparam,
     cast,
     func,
-    literal,
     select,
     type_coerce,
 )
@@ -30,10 +31,19 @@ def one_of(
     conn: Connection, column: ColumnElement[Any], values: Iterable[int | str]
 ) -> ColumnElement[bool]:
     """`column IN values` as one parameter, since both databases cap their number."""
-    if conn.dialect.name == "sqlite":
-        listed = func.json_each(json.dumps(list(values))).table_valued("value")
+    return _among(conn.dialect.name, column, key=None, value=list(values))
+
+
+def one_of_later(dialect: str, column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
+    """The same, for a statement that is built once. Each execution gives a list by this name."""
+    return _among(dialect, column, key=name)
+
+
+def _among(dialect: str, column: ColumnElement[Any], **parameter: Any) -> ColumnElement[bool]:
+    if dialect == "sqlite":
+        listed = func.json_each(bindparam(type_=JSON, **parameter)).table_valued("value")
         return column.in_(select(listed.c.value))
-    return column == any_(literal(list(values), postgresql.ARRAY(column.type)))
+    return column == any_(bindparam(type_=postgresql.ARRAY(column.type), **parameter))
 
 
 def given(

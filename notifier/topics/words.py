@@ -135,20 +135,18 @@ def terms(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=8192)  # a paper is quoted for every topic that it matches
-def _read(title: str, abstract: str) -> tuple[list[tuple[str, str]], Sequence[int], list[str]]:
+def _read(title: str, abstract: str) -> tuple[list[tuple[str, str]], Sequence[int], str]:
     """A paper's words, then the places and the stems of those that are no stopwords."""
     # The abstract comes first because titles are often in Title Case.
     text = list(chain.from_iterable(map(_spelled, f"{abstract} . {title}".split())))
     every = list(map(itemgetter(1), text))
-    return text, array("I", compress(count(), every)), list(filter(None, every))
+    return text, array("I", compress(count(), every)), f" {' '.join(filter(None, every))} "
 
 
-def _occurrences(wanted: list[str], stems: list[str]) -> Iterator[int]:
-    at = -1
-    for _ in range(stems.count(wanted[0]) if wanted else 0):
-        at = stems.index(wanted[0], at + 1)
-        if stems[at : at + len(wanted)] == wanted:
-            yield at
+def _occurrences(wanted: list[str], stems: str) -> Iterator[int]:
+    phrase, offset = f" {' '.join(wanted)} ", -1
+    while wanted and (offset := stems.find(phrase, offset + 1)) >= 0:
+        yield stems.count(" ", 0, offset)
 
 
 def quote(terms: Sequence[str], title: str, abstract: str) -> list[str]:

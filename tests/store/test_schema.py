@@ -71,3 +71,11 @@ def test_a_throttle_opens_again_after_its_window(any_db):
     with any_db.write() as conn:
         assert [throttle.allow(conn, "k", 2, hour, now) for _ in range(3)] == [True, True, False]
         assert throttle.allow(conn, "k", 2, hour, now + hour)
+
+
+@pytest.mark.parametrize("note", ["plain", "Čech 中文 🙂", "half \ud83d a pair", 'a "\\" \0'])
+def test_any_text_in_a_json_column_comes_back(any_db, note):
+    with any_db.write() as conn:
+        state.put(conn, "note", {"text": [note]})
+    with any_db.read() as conn:
+        assert state.get(conn, "note") == {"text": [note]}

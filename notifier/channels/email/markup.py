@@ -21,8 +21,9 @@ from notifier.channels.email.layout import (
     Layout,
 )
 from notifier.channels.email.quoted import encode, encode_short
+from notifier.digests.cards import ENTRIES_KEPT
 from notifier.digests.links import feedback_query, topic_url
-from notifier.digests.views import Card, Digest, Heading, Notice
+from notifier.digests.views import Card, Digest, Entry, Heading, Notice
 from notifier.topics.momentum import PERIOD, Momentum
 
 CHART_HEIGHT = 40  # pixels; Outlook for Windows draws no thicker border
@@ -107,12 +108,11 @@ def _add_section(
     parts += opening, encode_short(f"{section.total:,}"), middle
     votes = home is not None and section.heading.kind == "topic"
     for entry, form in zip(section.entries, block.cards, strict=True):
-        card = entry.card
         if form in ABSTRACT_LENGTH:
-            above, below = _card(card, form, home, votes)
-            parts += above, _reasons(entry.why, entry.also), feedback.join(below)
+            above, reasons, below = _entry(entry, form, home, votes)
+            parts += above, reasons, feedback.join(below)
         elif form == Form.LINE:
-            parts.append(_title(card.title, card.url))
+            parts.append(_title(entry.card.title, entry.card.url))
     if more := block.more:
         lean = block.heading == Form.LINE
         pieces = _kept("section", "more", more, block.titles, home is not None, lean)
@@ -183,10 +183,13 @@ def _card(card: Card, form: Form, home: str | None, votes: bool) -> tuple[bytes,
     return above, below
 
 
-@lru_cache(maxsize=32_768)
-def _reasons(why: tuple[str, ...], also: tuple[str, ...]) -> bytes:
-    line = " · ".join(filter(None, (wording.why_line(why), wording.also_line(also))))
-    return encode(line and f"{html.escape(line)}<br>")
+@lru_cache(maxsize=ENTRIES_KEPT)
+def _entry(
+    entry: Entry, form: Form, home: str | None, votes: bool
+) -> tuple[bytes, bytes, list[bytes]]:
+    above, below = _card(entry.card, form, home, votes)
+    line = " · ".join(filter(None, (wording.why_line(entry.why), wording.also_line(entry.also))))
+    return above, encode(line and f"{html.escape(line)}<br>"), below
 
 
 @lru_cache(maxsize=16_384)

@@ -47,9 +47,3 @@ def left_out(layout: Layout) -> str:
     return (
         f"{papers} from {counted(len(layout.left_out), 'other follow')} did not fit in this mail."
     )
-
-
-def web_url(url: str | None, longest: int | None = 500) -> str | None:
-    """Only web addresses become links: a code link is taken from what authors wrote."""
-    fits = url and url == url[:longest] and url.isprintable() and " " not in url
-    return url if url and fits and url.lower().startswith(("https://", "http://")) else None

@@ -13,8 +13,9 @@ from notifier.channels.email.layout import (
     Layout,
 )
 from notifier.channels.email.quoted import encode, encode_short
+from notifier.digests.cards import ENTRIES_KEPT
 from notifier.digests.links import DigestLinks, feedback_query, topic_url
-from notifier.digests.views import Card, Digest, Heading, Notice
+from notifier.digests.views import Card, Digest, Entry, Heading, Notice
 
 _RULE = "=" * 60
 
@@ -55,12 +56,8 @@ def _add_section(parts: list[bytes], block: Block, links: DigestLinks | None, nu
     feedback = encode_short(links.feedback) if links and section.heading.kind == "topic" else None
     for entry, form in zip(section.entries, block.cards, strict=True):
         if form in ABSTRACT_LENGTH:
-            card, votes = _card(entry.card, form)
-            parts += (
-                card,
-                _reasons(entry.why, entry.also),
-                feedback.join(votes) if feedback else b"",
-            )
+            card, reasons, votes = _entry(entry, form)
+            parts += card, reasons, feedback.join(votes) if feedback else b""
         elif form == Form.LINE:
             parts.append(_title(entry.card.title, entry.card.url))
     if more := block.more:
@@ -93,10 +90,10 @@ def _heading(heading: Heading, home: str | None) -> bytes:
 @lru_cache(maxsize=16_384)
 def _card(card: Card, form: Form) -> tuple[bytes, list[bytes]]:
     """The card, and the pieces of its feedback lines that the feedback URL joins."""
-    pdf, code = phrases.web_url(card.pdf_url), phrases.web_url(card.code_url)
+    pdf, code = wording.web_url(card.pdf_url), wording.web_url(card.code_url)
     text = _lines(
         f"\n* {wording.clip(card.title, TITLE_LENGTH)}",
-        phrases.web_url(card.url),
+        wording.web_url(card.url),
         wording.date_line(card.paper.day, card.paper.categories),
         wording.author_line(card.authors),
         wording.affiliation_line(card.affiliations),
@@ -109,14 +106,15 @@ def _card(card: Card, form: Form) -> tuple[bytes, list[bytes]]:
     return text, [*map(encode, ("More like this: ", f"{liked}\nNot relevant: ", f"{disliked}\n"))]
 
 
-@lru_cache(maxsize=32_768)
-def _reasons(why: tuple[str, ...], also: tuple[str, ...]) -> bytes:
-    return _lines(wording.why_line(why), wording.also_line(also))
+@lru_cache(maxsize=ENTRIES_KEPT)
+def _entry(entry: Entry, form: Form) -> tuple[bytes, bytes, list[bytes]]:
+    card, votes = _card(entry.card, form)
+    return card, _lines(wording.why_line(entry.why), wording.also_line(entry.also)), votes
 
 
 @lru_cache(maxsize=16_384)
 def _title(title: str, url: str | None) -> bytes:
-    return _lines(f"\n* {wording.clip(title, TITLE_LENGTH)}", phrases.web_url(url))
+    return _lines(f"\n* {wording.clip(title, TITLE_LENGTH)}", wording.web_url(url))
 
 
 def _lines(*lines: str | None) -> bytes:

@@ -14,8 +14,9 @@ from python_http_client.exceptions import HTTPError
 from sendgrid import SendGridAPIClient
 
 from notifier.channels.email.letter import Letter
-from notifier.channels.email.transport import is_loopback, quotable, tls_context
+from notifier.channels.email.transport import quotable, tls_context
 from notifier.digests.outcome import Outcome, Result
+from notifier.follows.addresses import is_loopback
 from notifier.errors import InputError
 
 DEFAULT_WAIT = 60.0

@@ -9,8 +9,9 @@ from notifier.channels.email.letter import Letter
 from notifier.channels.email.smtp_replies import Step, classify
 from notifier.channels.email.smtp_session import RefusalError, Session, WrongModeError
 from notifier.channels.email.smtp_url import Server
-from notifier.channels.email.transport import is_loopback, quotable, tls_context
+from notifier.channels.email.transport import quotable, tls_context
 from notifier.digests.outcome import Outcome, Result
+from notifier.follows.addresses import is_loopback
 
 IDLE_LIMIT = 30.0  # seconds; a firewall may forget an idle connection without a word
 VERDICT_TIMEOUTS = 4  # giving up on the last reply risks a duplicate, so it gets longer

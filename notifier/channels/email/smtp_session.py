@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from notifier.channels.email.smtp_replies import Step
 from notifier.channels.email.smtp_url import Server
-from notifier.channels.email.transport import is_loopback
+from notifier.follows.addresses import is_loopback
 
 CONNECT_TIMEOUT = 10.0
 GREETING_PATIENCE = 1.5  # before asking whether the silence is that of a TLS port

@@ -1,6 +1,5 @@
 """What the ways of sending have in common."""
 
-import ipaddress
 import os
 import ssl
 from collections.abc import Iterable
@@ -35,13 +34,6 @@ def tls_context() -> ssl.SSLContext:
 def _context(*_roots: str | None) -> ssl.SSLContext:
     """Kept, because reading the root certificates takes as long as dozens of sends."""
     return ssl.create_default_context()
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def quotable(reply: str, secrets: Iterable[str]) -> str:
