@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
-from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, case, or_, select, union_all, update
 
@@ -19,7 +18,7 @@ from notifier.digests.outbox import DIGEST, State
 from notifier.follows.schedule import Schedule
 from notifier.follows.subscribers import LOOK_BACK, Status, Subscriber
 from notifier.store import state
-from notifier.store.sql import one_of, upsert
+from notifier.store.sql import one_of, one_of_later, upsert
 from notifier.store.tables import follows, outbox, subscribers
 from notifier.topics.library import Library
 from notifier.topics.matching import MATCHED
@@ -56,7 +55,7 @@ def _batch(library: Library, drafter: Drafter, pks: Sequence[int]) -> int:
         matched = state.get(conn, MATCHED, 0)
         outage = bool(state.get(conn, state.INGEST, {}).get("error"))
         query = select(subscribers).where(one_of(conn, s.pk, pks), s.status == Status.ACTIVE)
-        rows = conn.execute(query.where(or_(*_due(now, matched))).order_by(s.pk))
+        rows = conn.execute(query.where(or_(*_due(now, matched))).order_by(s.pk)).all()
         drafts = drafter.draft(conn, [Subscriber.from_row(row) for row in rows], matched)
     if not drafts:
         return 0
@@ -122,7 +121,7 @@ def _reschedule(
     conn: Connection, drafts: Sequence[Draft], now: datetime, matched: int, outage: bool
 ) -> None:
     """Leaves alone whoever changed something, or was sent a digest, since the draft."""
-    rows: list[dict[str, Any]] = []
+    alike = defaultdict(list)
     next_slot = cache(Schedule.next_after)
     midnight = datetime.combine(now.astimezone(UTC).date() + timedelta(days=1), time(), UTC)
     for draft in drafts:
@@ -132,17 +131,14 @@ def _reschedule(
         owed = not draft.content and (outage or not subscriber.digests)
         waits = owed or subscriber.schedule.kind == "instant"
         slot = midnight if waits else next_slot(subscriber.schedule, now, subscriber.timezone)
-        rows.append(
-            {
-                "row": subscriber.pk,
-                "seen": subscriber.revision,
-                "period": subscriber.digests + bool(draft.content),
-                "due_at": slot,
-                "awaits_rev": matched if waits else None,
-                "looked_at": now,
-            }
-        )
+        period = subscriber.digests + bool(draft.content)
+        alike[subscriber.revision, period, slot, matched if waits else None].append(subscriber.pk)
+    rows = [
+        {"rows": pks, "seen": seen, "period": period, "due_at": slot, "awaits_rev": awaited}
+        for (seen, period, slot, awaited), pks in alike.items()
+    ]
     s = subscribers.c
     unchanged = (s.revision == bindparam("seen")) & (s.digests == bindparam("period"))
+    these = update(subscribers).where(one_of_later(conn.dialect.name, s.pk, "rows"), unchanged)
     if rows:
-        conn.execute(update(subscribers).where(s.pk == bindparam("row"), unchanged), rows)
+        conn.execute(these.values(looked_at=now), rows)

@@ -78,7 +78,7 @@ class Drafter:
         of_follow = (f.subscriber_pk, f.pk, f.name, f.kind, f.since, f.covered_seq, f.covered_day)
         of_topic = (t.pk, t.fits, t.matched_rev, t.acronyms, t.error)
         query = select(*of_follow, *of_topic).join_from(follows, topics).order_by(f.pk)
-        rows = conn.execute(query.where(one_of(conn, f.subscriber_pk, pks), ~f.dropped))
+        rows = conn.execute(query.where(one_of(conn, f.subscriber_pk, pks), ~f.dropped)).all()
         readings, behind = defaultdict(list), set()
         for owner, pk, name, kind, since, seq, day, topic, fits, rev, acronyms, error in rows:
             if error:
@@ -164,6 +164,6 @@ def _earlier(conn: Connection, news: dict[int, list[News]]) -> dict[int, list[by
         (o.subscriber_pk == wanted.c.subscriber) & (o.last_paper_pk >= wanted.c.lowest),
     )
     found = defaultdict(list)
-    for pk, covered in conn.execute(query):
+    for pk, covered in conn.execute(query).all():
         found[pk].append(covered)
     return found

@@ -41,6 +41,7 @@ class Newsroom:
     def __init__(self, today: date) -> None:
         self._today = today
         self._loaded: dict[Window, News] = {}
+        self._pks: dict[int, int] = {}
         self._size = 0
 
     def load(self, conn: Connection, windows: Iterable[Window]) -> dict[Window, News]:
@@ -73,8 +74,9 @@ class Newsroom:
         later_days = inside.where(m.day > w.c.day)
         stored_late = inside.where(m.seq > w.c.seq, m.day <= w.c.day)
         found = defaultdict(list)
-        for position, score, day, pk, why in conn.execute(union_all(later_days, stored_late)):
-            found[position].append((score, day, pk, why))
+        for position, score, day, pk, why in conn.execute(union_all(later_days, stored_late)).all():
+            # With one number object for each paper, comparing follows stays in the CPU's cache.
+            found[position].append((score, day, self._pks.setdefault(pk, pk), why))
         return found
 
 

@@ -1,16 +1,16 @@
 """How busy a topic is, and whether that is changing."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, ScalarSelect, func, select
 
 from notifier.store import state
 from notifier.store.sql import one_of
-from notifier.store.tables import matches, papers
+from notifier.store.tables import matches, papers, topics
 
 WEEKS = 12
 PERIOD = 4  # weeks
@@ -118,11 +118,14 @@ class Backdrop:
     narrowed: bool
 
     def momentum(self, per_day: Mapping[date, int]) -> Momentum:
-        weekly = _weekly(per_day, self.today)
+        return self.weekly_momentum(_weekly(per_day, self.today))
+
+    def weekly_momentum(self, weekly: Iterable[int]) -> Momentum:
         weeks = tuple(n if known else None for n, known in zip(weekly, self.known, strict=True))
         return Momentum(self.today, weeks, self.all_recent, self.narrowed)
 
 
+@lru_cache(maxsize=8)
 def week_starts(today: date) -> tuple[date, ...]:
     return tuple(today - timedelta(days=7 * back - 1) for back in range(WEEKS, 0, -1))
 
@@ -155,16 +158,17 @@ def backdrop(
 
 
 def of_topics(conn: Connection, topic_pks: Iterable[int], scene: Backdrop) -> dict[int, Momentum]:
+    m = matches.c
+
+    def count(start: date) -> ScalarSelect[int]:
+        week = m.day.between(start, start + timedelta(days=6))
+        return select(func.count()).where(m.topic_pk == topics.c.pk, week).scalar_subquery()
+
     wanted = list(topic_pks)
-    per_day: dict[int, dict[date, int]] = defaultdict(dict)
-    for topic_pk, day, count in conn.execute(
-        select(matches.c.topic_pk, matches.c.day, func.count())
-        .where(one_of(conn, matches.c.topic_pk, wanted))
-        .where(matches.c.day.between(week_starts(scene.today)[0], scene.today))
-        .group_by(matches.c.topic_pk, matches.c.day)
-    ):
-        per_day[topic_pk][day] = count
-    return {pk: scene.momentum(per_day[pk]) for pk in wanted}
+    query = select(topics.c.pk, *map(count, week_starts(scene.today)))
+    rows = conn.execute(query.where(one_of(conn, topics.c.pk, wanted))).all()
+    found = {pk: weekly for pk, *weekly in rows}
+    return {pk: scene.weekly_momentum(found.get(pk, [0] * WEEKS)) for pk in wanted}
 
 
 def _harvested(conn: Connection) -> tuple[date, date]:

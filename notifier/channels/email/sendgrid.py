@@ -16,8 +16,8 @@ from sendgrid import SendGridAPIClient
 from notifier.channels.email.letter import Letter
 from notifier.channels.email.transport import quotable, tls_context
 from notifier.digests.outcome import Outcome, Result
-from notifier.follows.addresses import is_loopback
 from notifier.errors import InputError
+from notifier.follows.addresses import is_loopback
 
 DEFAULT_WAIT = 60.0
 LONGEST_WAIT = 86_400.0
