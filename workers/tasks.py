@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from functools import cache
 from typing import Any
 
@@ -9,6 +10,7 @@ from celery import signals
 
 from notifier import pipeline
 from notifier.channels import dispatch
+from notifier.channels.packing import Packer
 from notifier.clock import system_clock as clock
 from notifier.digests import compose as composing
 from notifier.follows.subscribers import ChannelName
@@ -22,6 +24,8 @@ log = logging.getLogger(__name__)
 
 _COMPOSED_PER_TASK = 10 * composing.BATCH
 _DELIVERY_SLICE = 10  # seconds; then other tasks, and a shutdown, get their turn
+_CARDS_FRESH = 60  # seconds for which the next slice may go on with the cards of the last
+_unfinished: dict[ChannelName, tuple[Packer, float]] = {}
 
 
 @cache
@@ -90,9 +94,14 @@ def compose(subscriber_pks: list[int]) -> None:
 def deliver(channel: ChannelName) -> None:
     enough = threading.Event()
     timer = threading.Timer(_DELIVERY_SLICE, enough.set)
+    packer, good_until = _unfinished.pop(channel, (None, 0.0))
+    if packer is None or time.monotonic() > good_until:
+        packer = Packer(_library(), clock)
     timer.start()
     try:
-        report = dispatch.deliver(_library(), clock, channels=[channel], stop=enough)
+        report = dispatch.deliver(
+            _library(), clock, channels=[channel], stop=enough, packers={channel: packer}
+        )
     finally:
         timer.cancel()
     if report.sent or report.failed:
@@ -102,6 +111,7 @@ def deliver(channel: ChannelName) -> None:
     for error in report.errors:
         log.error("%s", error)
     if enough.is_set() and report.sent:
+        _unfinished[channel] = packer, time.monotonic() + _CARDS_FRESH
         deliver.delay(channel)
 
 

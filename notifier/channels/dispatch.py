@@ -1,7 +1,7 @@
 """The deliver stage: a lane for each channel that has messages due."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from typing import get_args
@@ -9,6 +9,7 @@ from typing import get_args
 from notifier.channels.base import Channel
 from notifier.channels.breaker import resting
 from notifier.channels.lane import DeliveryReport, Lane
+from notifier.channels.packing import Packer
 from notifier.clock import Clock
 from notifier.digests import outbox
 from notifier.follows.subscribers import ChannelName
@@ -47,8 +48,12 @@ def deliver(
     channels: Sequence[ChannelName] | None = None,
     only: Sequence[int] | None = None,
     stop: threading.Event | None = None,
+    packers: Mapping[ChannelName, Packer] | None = None,
 ) -> DeliveryReport:
-    """Send what is due, or `only` these outbox rows. `stop` ends it after the sends in hand."""
+    """Send what is due, or `only` these outbox rows. `stop` ends it after the sends in hand.
+
+    A caller that sends in turns gives the same `packers` each time, so that cards load once.
+    """
     due = [name for name in due_channels(library, clock) if channels is None or name in channels]
     halt = stop or threading.Event()
 
@@ -59,7 +64,8 @@ def deliver(
             # Webhooks have no common rate, but each is paced within a process.
             paced = (channel.rate or name == "webhook") and only is None
             with locks.hold(library.db, f"send-{name}") if paced else nullcontext(True) as got:
-                lane = Lane(library, name, channel, clock, halt, only)
+                packer = (packers or {}).get(name) or Packer(library, clock)
+                lane = Lane(library.db, packer, name, channel, clock, halt, only)
                 return lane.run() if got else DeliveryReport()
 
     total = DeliveryReport()

@@ -25,7 +25,7 @@ from notifier.channels.packing import Ended, Packer
 from notifier.clock import Clock
 from notifier.digests import outbox
 from notifier.digests.outcome import Outcome, Result
-from notifier.topics.library import Library
+from notifier.store.db import Database
 
 log = logging.getLogger(__name__)
 
@@ -51,14 +51,15 @@ class DeliveryReport:
 class Lane:
     def __init__(
         self,
-        library: Library,
+        db: Database,
+        packer: Packer,
         name: str,
         channel: Channel,
         clock: Clock,
         stop: threading.Event,
         only: Sequence[int] | None,
     ) -> None:
-        self._db, self._packer = library.db, Packer(library, clock)
+        self._db, self._packer = db, packer
         self._name, self._channel, self._clock = name, channel, clock
         self._stop, self._only = stop, only
         self._report = DeliveryReport()

@@ -33,6 +33,8 @@ def _owners(dialect: str) -> Executable:
 
 
 class Packer:
+    """Keeps the cards that it has loaded. For one lane at a time."""
+
     def __init__(self, library: Library, clock: Clock) -> None:
         self._db, self._loader, self._clock = library.db, Loader(library), clock
 

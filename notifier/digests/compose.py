@@ -97,8 +97,10 @@ def _insert(conn: Connection, drafts: Sequence[Draft], now: datetime) -> list[Dr
         }
         for draft in drafts
     ]
-    statement = upsert(conn, outbox).on_conflict_do_nothing().returning(outbox.c.subscriber_pk)
-    won = set(conn.scalars(statement, rows))
+    # With RETURNING this would be one huge statement, which takes PostgreSQL's driver far longer.
+    conn.execute(upsert(conn, outbox).on_conflict_do_nothing(), rows)
+    ours = one_of(conn, outbox.c.uid, (str(row["uid"]) for row in rows))
+    won = set(conn.scalars(select(outbox.c.subscriber_pk).where(ours)).all())
     return [draft for draft in drafts if draft.subscriber.pk in won]
 
 

@@ -14,7 +14,7 @@ from notifier.digests.outcome import Outcome, Result
 from notifier.digests.views import Notice
 from notifier.follows import subscribers
 from notifier.follows.subscribers import AT_ONCE, ChannelName, Status
-from notifier.store.sql import one_of_later
+from notifier.store.sql import looked_up, one_of_later
 from notifier.store.tables import outbox
 
 DIGEST, NOTICE = "digest", "notice"
@@ -104,11 +104,14 @@ def _taking(dialect: str) -> Executable:
     ).returning(outbox)
 
 
-_SENT = (
-    update(outbox)
-    .where(outbox.c.pk == bindparam("row"))
-    .values(state=State.SENT, due_at=None, detail="")
-)
+@cache
+def _finishing(dialect: str) -> Executable:
+    o = outbox.c
+    done = update(outbox).where(one_of_later(dialect, o.pk, "rows"))
+    receipt = looked_up(dialect, o.pk, "receipts")
+    return done.values(
+        state=State.SENT, due_at=None, finished_at=bindparam("now"), detail="", provider_id=receipt
+    )
 
 
 def save_progress(conn: Connection, row: Row[Any], progress: dict[str, Any], now: datetime) -> bool:
@@ -120,13 +123,10 @@ def save_progress(conn: Connection, row: Row[Any], progress: dict[str, Any], now
 
 def record(conn: Connection, ended: Sequence[tuple[Row[Any], Outcome]], now: datetime) -> None:
     """A success is recorded whoever holds the lease by now; a failure only under our own."""
-    sent = [
-        {"row": row.pk, "provider_id": outcome.provider_id, "finished_at": now}
-        for row, outcome in ended
-        if outcome.result == Result.SENT
-    ]
-    if sent:
-        conn.execute(_SENT, sent)
+    if sent := {row.pk: end.provider_id for row, end in ended if end.result == Result.SENT}:
+        receipts = {str(pk): receipt for pk, receipt in sent.items()}
+        values = {"rows": list(sent), "receipts": receipts, "now": now}
+        conn.execute(_finishing(conn.dialect.name), values)
     for row, outcome in ended:
         if outcome.result == Result.REFUSED and row.subscriber_pk is not None:
             subscribers.stop(conn, row.subscriber_pk, Status.REFUSED, outcome.detail)

@@ -10,6 +10,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     FromClause,
+    String,
     Table,
     any_,
     bindparam,
@@ -44,6 +45,14 @@ def _among(dialect: str, column: ColumnElement[Any], **parameter: Any) -> Column
         listed = func.json_each(bindparam(type_=JSON, **parameter)).table_valued("value")
         return column.in_(select(listed.c.value))
     return column == any_(bindparam(type_=postgresql.ARRAY(column.type), **parameter))
+
+
+def looked_up(dialect: str, key: ColumnElement[int], name: str) -> ColumnElement[str]:
+    """The text for each row's key, in a dict by this name that has the keys as text."""
+    texts = bindparam(name, type_=JSON)
+    if dialect == "sqlite":
+        return func.json_extract(texts, "$." + cast(key, String))
+    return func.json_extract_path_text(texts, cast(key, String))
 
 
 def given(

@@ -4,7 +4,7 @@ import re
 import threading
 import unicodedata
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain, compress, count
 from operator import itemgetter
@@ -143,12 +143,6 @@ def _read(title: str, abstract: str) -> tuple[list[tuple[str, str]], Sequence[in
     return text, array("I", compress(count(), every)), f" {' '.join(filter(None, every))} "
 
 
-def _occurrences(wanted: list[str], stems: str) -> Iterator[int]:
-    phrase, offset = f" {' '.join(wanted)} ", -1
-    while wanted and (offset := stems.find(phrase, offset + 1)) >= 0:
-        yield stems.count(" ", 0, offset)
-
-
 def quote(terms: Sequence[str], title: str, abstract: str) -> list[str]:
     """A reason's terms as the paper words them. Terms that it does not use are dropped.
 
@@ -156,20 +150,26 @@ def quote(terms: Sequence[str], title: str, abstract: str) -> list[str]:
     "languag model" give "large language models".
     """
     text, places, stems = _read(title, abstract)
-    spans: list[tuple[int, int]] = []
-    for term in terms:
-        wanted = term.split()
-        found = [(places[at], places[at + len(wanted) - 1]) for at in _occurrences(wanted, stems)]
-        touching = [
-            (number, min(start, low), max(end, high))
-            for start, end in found
-            for number, (low, high) in enumerate(spans)
-            if start <= high and low <= end
-        ]
-        if touching:
-            number, start, end = touching[0]
-            spans[number] = (start, end)
-        elif found:
-            spans.append(found[0])
-    phrases = ("".join(word for word, _ in text[start : end + 1])[1:] for start, end in spans)
+    spans: list[tuple[int, int]] = []  # in `stems`, without the spaces around
+    for term in filter(None, terms):
+        _add_span(spans, f" {term} ", stems)
+    phrases = []
+    for start, end in spans:
+        first = stems.count(" ", 1, start)
+        last = first + stems.count(" ", start, end)
+        phrases.append("".join(map(itemgetter(0), text[places[first] : places[last] + 1]))[1:])
     return list(dict.fromkeys(phrases))
+
+
+def _add_span(spans: list[tuple[int, int]], phrase: str, stems: str) -> None:
+    """Widen the first span that a use of the phrase overlaps, or else add its first use."""
+    size, first = len(phrase) - 2, stems.find(phrase) + 1
+    start = first if spans else 0
+    while start:
+        for number, (low, high) in enumerate(spans):
+            if start < high and low < start + size:
+                spans[number] = min(start, low), max(start + size, high)
+                return
+        start = stems.find(phrase, start) + 1
+    if first:
+        spans.append((first, first + size))
