@@ -14,7 +14,7 @@ from notifier.topics.lexicon import Lexicon
 from notifier.topics.segments import Arrays, Segment, lookup, pack
 
 LONGEST_TEXT = 10_000  # characters; arXiv's own limit for an abstract is 1,920
-READ_SIZE = 2048  # papers at a time
+READ_SIZE = 4096  # papers at a time
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,8 @@ from notifier.topics.features import Ints, Keys, Vocabulary, digest, spans
 
 _MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 _URL = re.compile(r"(?<!\S)\S*://\S*")
-_HYPHEN = re.compile(b"-" + "".join(f"(?<!(?i:{p})-)" for p in words.PREFIXES).encode())
+_MARGIN = b" " * 8  # so that eight bytes can be read on either side of any place
+_LOWER = np.uint64(0x2020202020202020)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -51,10 +52,8 @@ class Lexicon(dict[bytes, bytes]):
 
     def read(self, texts: Sequence[str]) -> tuple[NDArray[np.uint32], Ints]:
         """The texts' words end to end, with a break after each text, and how many each has."""
-        data = _loosened(texts)
-        blank = np.frombuffer(data, np.uint8) <= ord(" ")
-        edges = np.flatnonzero(blank[1:] != blank[:-1]) + 1
-        starts, ends = edges[::2], edges[1::2]
+        data = _joined(texts)
+        starts, ends = _pieces(data)
         firsts, groups = _distinct(_hashes(data, starts, ends))
         pieces = map(slice, starts[firsts].tolist(), ends[firsts].tolist())
         known = [self[data[piece]] for piece in pieces]
@@ -65,18 +64,37 @@ class Lexicon(dict[bytes, bytes]):
         return np.frombuffer(b"".join(known), np.uint32)[places], np.add.reduceat(lengths, bounds)
 
 
-def _loosened(texts: Sequence[str]) -> bytes:
-    """The texts, each after a NUL, with spaces where they change no word but make pieces repeat."""
+def _joined(texts: Sequence[str]) -> bytes:
+    """The texts, each after a NUL and before a full stop, and without their URLs."""
     plain = (_URL.sub(" . ", text) if "://" in text else text for text in texts)
-    data = b"".join(b"\0%b . " % t.replace("\0", " ").encode("utf-8", "replace") for t in plain)
-    data = _HYPHEN.sub(b" ", data).replace(b", ", b" , ").replace(b". ", b" . ")
-    return data.replace(b"(", b" ( ").replace(b")", b" ) ") + b" " * 8
+    each = (b"\0%b . " % text.replace("\0", " ").encode("utf-8", "replace") for text in plain)
+    return b"".join([_MARGIN, *each, _MARGIN])
+
+
+def _pieces(data: bytes) -> tuple[Ints, Ints]:
+    """Their starts and ends: at spaces, and where a cut changes no word but makes them repeat."""
+    chars = np.frombuffer(data, np.uint8)
+    solid, spaced = chars > ord(" "), chars == ord(" ")
+    hyphens = np.flatnonzero(chars == ord("-"))
+    before, bound = _eights(data)[hyphens - 8] | _LOWER, np.zeros(len(hyphens), np.bool_)
+    for prefix in map(str.encode, words.PREFIXES):
+        bound |= before >> np.uint64(64 - 8 * len(prefix)) == int.from_bytes(prefix, "little")
+    solid[hyphens], spaced[hyphens] = bound, ~bound
+    alone = (chars == ord("(")) | (chars == ord(")"))
+    alone[:-1] |= ((chars == ord(",")) | (chars == ord(".")))[:-1] & spaced[1:]
+    inner = solid & ~alone
+    cut = ~(inner[:-1] & inner[1:])
+    return np.flatnonzero(cut & solid[1:]) + 1, np.flatnonzero(cut & solid[:-1]) + 1
+
+
+def _eights(data: bytes) -> Keys:
+    """The eight bytes from each place on, as one number."""
+    return np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
 
 
 def _hashes(data: bytes, starts: Ints, ends: Ints) -> Keys:
     """A 64-bit hash of each piece, taken eight bytes at a time."""
-    eights: Keys = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
-    left = ends - starts
+    eights, left = _eights(data), ends - starts
     hashes: Keys = (eights[starts] & _MASKS[np.minimum(left, 8)]) * _MIXER
     longer, done = np.flatnonzero(left > 8), 8
     while len(longer):

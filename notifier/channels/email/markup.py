@@ -3,7 +3,6 @@
 import html
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
@@ -42,13 +41,6 @@ class _Templates(PackageLoader):
     ) -> tuple[str, str, Callable[[], bool] | None]:
         source, path, fresh = super().get_source(environment, template)
         return _LAYOUT_SPACE.sub("", source), path, fresh
-
-
-@dataclass(frozen=True, slots=True)
-class _Bar:
-    height: int | None  # None for a week that is not known
-    recent: bool
-    label: str
 
 
 @cache
@@ -158,20 +150,23 @@ def _frame(heading: Heading, form: Form, home: str | None) -> list[bytes]:
         return _render("section", "line", name)
     page = topic_url(home, heading.slug) if home and heading.slug else None
     bars = _bars(heading.momentum) if heading.momentum and form == Form.FULL else None
-    return _render("section", "panel", heading, name, page, bars, CHART_HEIGHT)
+    return _render("section", "panel", heading, name, page, bars)
 
 
-def _bars(momentum: Momentum) -> list[_Bar]:
-    top = max((count or 0 for count in momentum.weeks), default=0) or 1
-    return [
-        _Bar(
-            # One paper must stand above the line that stands for none.
-            None if count is None else max(round(CHART_HEIGHT * count / top), 3 if count else 1),
-            at >= len(momentum.weeks) - PERIOD,
-            f"{wording.short_date(start)}: {'not known' if count is None else count}",
-        )
-        for at, (start, count) in enumerate(zip(momentum.starts, momentum.weeks, strict=True))
-    ]
+def _bars(momentum: Momentum) -> Markup:
+    weeks, cells = momentum.weeks, []
+    top = max((count or 0 for count in weeks), default=0) or 1
+    for at, (start, count) in enumerate(zip(momentum.starts, weeks, strict=True)):
+        # One paper must stand above the line that stands for none.
+        height = max(round(CHART_HEIGHT * count / top), 3) if count else 1
+        recent = at >= len(weeks) - PERIOD
+        cells.append(_bar(start, count, height, recent, 0 if at else CHART_HEIGHT))
+    return Markup("".join(cells))
+
+
+@lru_cache(maxsize=16_384)
+def _bar(*args: object) -> str:
+    return str(_macros("section").bar(*args))
 
 
 @lru_cache(maxsize=16_384)
