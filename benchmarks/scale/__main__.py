@@ -14,14 +14,14 @@ def main():
         os.environ[f"NOTIFIER_ARXIV_{service}_URL"] = "http://127.0.0.1:9/"
     os.environ |= {"NOTIFIER_ARXIV_DELAY": "0", "OPENBLAS_NUM_THREADS": "1"}
 
-    from benchmarks.scale import matching, measuring, sending, workload
+    from benchmarks.scale import celery_fleet, matching, measuring, sending, workload
 
     parts = {
         part.__name__: part
         for part in (
             *(matching.importing, matching.new_day, matching.free_text, matching.growth),
-            *(sending.one_process, sending.slow_provider, sending.slash_command, sending.fleet),
-            matching.idling,
+            *(sending.one_process, sending.slow_provider, sending.slash_command),
+            *(celery_fleet.fleet, matching.idling),
         )
     }
     parser = argparse.ArgumentParser(description=__doc__)

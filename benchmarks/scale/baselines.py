@@ -69,23 +69,26 @@ def fts5_insert(path, rows):
     return time.perf_counter() - start
 
 
-def svm_per_topic(rows, names):
-    """Median seconds to fit and apply one topic's SVM, with arxiv-sanity-lite's parameters.
+class Svm:
+    """With arxiv-sanity-lite's parameters. The TF-IDF matrix is built once, and is not timed."""
 
-    The TF-IDF matrix is built beforehand. A topic's examples have its name in their title.
-    """
-    vectorizer = TfidfVectorizer(
-        stop_words="english", ngram_range=(1, 2), max_features=20_000, min_df=5, max_df=0.1,
-        sublinear_tf=True, dtype=np.float32,
-    )  # fmt: skip
-    matrix = vectorizer.fit_transform(f"{row['title']} {row['abstract']}" for row in rows)
-    titles, seconds = [row["title"].lower() for row in rows], []
-    for name in names:
-        labels = np.zeros(len(rows))
-        labels[[n for n, title in enumerate(titles) if name.lower() in title][:5]] = 1
-        if labels.any():
-            start = time.perf_counter()
-            svm = LinearSVC(class_weight="balanced", max_iter=10_000, tol=1e-6, C=0.01)
-            svm.fit(matrix, labels).decision_function(matrix)
-            seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds)
+    def __init__(self, rows):
+        vectorizer = TfidfVectorizer(
+            stop_words="english", ngram_range=(1, 2), max_features=20_000, min_df=5, max_df=0.1,
+            sublinear_tf=True, dtype=np.float32,
+        )  # fmt: skip
+        self._matrix = vectorizer.fit_transform(f"{r['title']} {r['abstract']}" for r in rows)
+        self._titles = [row["title"].lower() for row in rows]
+
+    def seconds_per_topic(self, names):
+        """The median, to fit and apply one. A topic's examples have its name in their title."""
+        seconds = []
+        for name in names:
+            labels = np.zeros(len(self._titles))
+            labels[[n for n, title in enumerate(self._titles) if name.lower() in title][:5]] = 1
+            if labels.any():
+                start = time.perf_counter()
+                svm = LinearSVC(class_weight="balanced", max_iter=10_000, tol=1e-6, C=0.01)
+                svm.fit(self._matrix, labels).decision_function(self._matrix)
+                seconds.append(time.perf_counter() - start)
+        return statistics.median(seconds)

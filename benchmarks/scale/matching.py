@@ -8,7 +8,7 @@ from functools import cache
 from urllib.parse import quote
 
 from benchmarks.scale import baselines
-from benchmarks.scale.measuring import memory, report, timed, timed_command
+from benchmarks.scale.measuring import memory, middle_round, report, timed, timed_command
 from benchmarks.scale.sink import sink
 from benchmarks.scale.workload import PAPERS, copied, library_at, write_rows
 from notifier.sources.files import import_file
@@ -22,17 +22,24 @@ GROWTH_TOPICS = 1000
 
 
 @cache
+def _svm(load):
+    return baselines.Svm(load.rows)
+
+
 def _svm_seconds(load):
-    return baselines.svm_per_topic(load.rows, load.names[:: len(load.names) // 15])
+    return _svm(load).seconds_per_topic(load.names[:: len(load.names) // 15])
 
 
 def importing(load):
-    fts5 = baselines.fts5_insert(load.folder / "fts5.db", load.rows)
-    folder = load.folder / "imported"
-    shutil.rmtree(folder, ignore_errors=True)
-    seconds, peak = timed_command("import", PAPERS, env={"NOTIFIER_DATA_DIR": folder})
-    figures = f"{seconds:.1f} s and {peak:.0f} MB; FTS5 {fts5:.1f} s"
-    report(f"Import and index {len(load.rows):,} papers / FTS5", figures, seconds / fts5, at_most=5)
+    def measure():
+        fts5 = baselines.fts5_insert(load.folder / "fts5.db", load.rows)
+        folder = load.folder / "imported"
+        shutil.rmtree(folder, ignore_errors=True)
+        seconds, peak = timed_command("import", PAPERS, env={"NOTIFIER_DATA_DIR": folder})
+        return seconds / fts5, f"{seconds:.1f} s and {peak:.0f} MB; FTS5 {fts5:.1f} s"
+
+    work = f"Import and index {len(load.rows):,} papers / FTS5"
+    report(work, *middle_round(measure), at_most=5, aim=2)
 
 
 def _new_day(load, source):
@@ -46,11 +53,13 @@ def _new_day(load, source):
 
 
 def new_day(load):
-    _, seconds, done = _new_day(load, load.before_the_new_day())
-    each, svm = seconds / done.topics, _svm_seconds(load)
-    figures = f"{seconds:.1f} s for {done.topics:,} topics and {done.matches:,} matches"
-    figures += f", {each * 1000:.2f} ms a topic; SVM {svm * 1000:.0f} ms"
-    report("SVM / matching a new day, per topic", figures, svm / each, at_least=300)
+    def measure():
+        _, seconds, done = _new_day(load, load.before_the_new_day())
+        each, svm = seconds / done.topics, _svm_seconds(load)
+        figures = f"{seconds:.1f} s for {done.topics:,} topics and {done.matches:,} matches"
+        return svm / each, f"{figures}, {each * 1000:.2f} ms a topic; SVM {svm * 1000:.0f} ms"
+
+    report("SVM / matching a new day, per topic", *middle_round(measure), at_least=300, aim=2000)
 
 
 def free_text(load):
@@ -63,7 +72,8 @@ def free_text(load):
             seconds.append(took)
     median = statistics.median(seconds[1:])
     figures = f"{median * 1000:.0f} ms a page, the server's first {seconds[0] * 1000:.0f} ms"
-    report("SVM / first results for a new topic", figures, svm / median, at_least=3)
+    figures += f"; SVM {svm * 1000:.0f} ms"
+    report("SVM / first results for a new topic", figures, svm / median, at_least=3, aim=10)
 
 
 def growth(load):

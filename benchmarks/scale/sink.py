@@ -1,4 +1,4 @@
-"""An SMTP server in a process of its own that counts mails and keeps none."""
+"""An SMTP server in a process of its own that counts mails and bytes, and keeps none."""
 
 import asyncio
 import multiprocessing
@@ -8,8 +8,8 @@ from tests.servers import free_port
 
 
 class _Session(asyncio.Protocol):
-    def __init__(self, mails, latency):
-        self._mails, self._latency = mails, latency
+    def __init__(self, counts, latency):
+        self._counts, self._latency = counts, latency
         self._buffer, self._in_data = b"", False
 
     def connection_made(self, transport):
@@ -18,6 +18,7 @@ class _Session(asyncio.Protocol):
 
     def data_received(self, data):
         self._buffer += data
+        self._counts[1] += len(data)
         replies = []
         while reply := self._body() if self._in_data else self._command():
             replies.append(reply)
@@ -38,17 +39,17 @@ class _Session(asyncio.Protocol):
             self._buffer = self._buffer[-4:]
             return None
         self._buffer, self._in_data = b"", False
-        self._mails.value += 1
+        self._counts[0] += 1
         if not self._latency:
             return b"250 ok\r\n"
         asyncio.get_running_loop().call_later(self._latency, self._transport.write, b"250 ok\r\n")
         return None
 
 
-def _serve(port, mails, latency, ready):
+def _serve(port, counts, latency, ready):
     async def main():
         loop = asyncio.get_running_loop()
-        server = await loop.create_server(lambda: _Session(mails, latency), "127.0.0.1", port)
+        server = await loop.create_server(lambda: _Session(counts, latency), "127.0.0.1", port)
         ready.set()
         await server.serve_forever()
 
@@ -56,8 +57,8 @@ def _serve(port, mails, latency, ready):
 
 
 class Sink:
-    def __init__(self, port, mails):
-        self.port, self._mails = port, mails
+    def __init__(self, port, counts):
+        self.port, self._counts = port, counts
         self.env = {
             "NOTIFIER_SMTP_URL": f"smtp://127.0.0.1:{port}",
             "NOTIFIER_MAIL_FROM": "papers@example.org",
@@ -65,18 +66,22 @@ class Sink:
 
     @property
     def mails(self):
-        return self._mails.value
+        return self._counts[0]
+
+    @property
+    def kilobytes_a_mail(self):
+        return self._counts[1] / self.mails / 1000
 
 
 @contextmanager
 def sink(latency=0.0):
     context = multiprocessing.get_context("spawn")
-    port, mails, ready = free_port(), context.RawValue("q"), context.Event()
-    process = context.Process(target=_serve, args=(port, mails, latency, ready), daemon=True)
+    port, counts, ready = free_port(), context.RawArray("q", 2), context.Event()
+    process = context.Process(target=_serve, args=(port, counts, latency, ready), daemon=True)
     process.start()
     try:
         assert ready.wait(60), "the sink did not start"
-        yield Sink(port, mails)
+        yield Sink(port, counts)
     finally:
         process.kill()
         process.join()

@@ -56,6 +56,7 @@ class Workload:
 
     def __init__(self, folder, topics, subscribers):
         self.folder, self.topic_count, self.most_subscribers = folder, topics, subscribers
+        self.sizes = subscribers // 10, subscribers
         self.now = system_clock()
         with gzip.open(PAPERS, "rt", encoding="utf-8") as file:
             rows = sorted(map(json.loads, file), key=lambda row: (row["date"], row["id"]))
