@@ -10,6 +10,7 @@ from notifier.store.schema import open_database
 from notifier.topics import catalogue
 from tests.servers import Postgres, Redis
 from tests.standins.mail import settings_from
+from tests.standins.sendgrid import SendGridStandIn
 from tests.standins.smtp import SmtpStandIn
 from tests.world import SUBJECTS, World
 
@@ -106,6 +107,12 @@ def small_catalogue(monkeypatch):
 @pytest.fixture
 def smtp():
     with SmtpStandIn() as server:
+        yield server
+
+
+@pytest.fixture
+def sendgrid():
+    with SendGridStandIn() as server:
         yield server
 
 

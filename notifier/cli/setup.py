@@ -59,6 +59,8 @@ def _checks(library: "Library", offline: bool) -> Iterator[tuple[str, Callable[[
     settings = library.settings
     yield from (("Database", _database), ("Catalogue", _catalogue), ("Follows", _follows))
     yield "Mail", _mail
+    if settings.sendgrid_webhook_key:
+        yield "Events", _events
     if settings.slack_bot_token or settings.slack_app_token or settings.slack_signing_secret:
         yield "Slack", _slack
     if settings.alert_to:
@@ -117,10 +119,21 @@ def _unmatched(library: "Library", specs: list["TopicSpec"]) -> Iterator[str]:
 
 def _mail(library: "Library") -> str:
     from notifier.channels.email.channel import EmailChannel
+    from notifier.channels.email.smtp_url import parse_smtp_url
 
+    if url := library.settings.smtp_url:  # A malformed one stops `run`, even beside SendGrid.
+        parse_smtp_url(url.get_secret_value())
     with closing(EmailChannel(library.settings)) as channel:
         channel.check()
         return f"goes to {channel.describe()}"
+
+
+def _events(library: "Library") -> str:
+    from notifier.channels.email.events import public_key
+
+    key = library.settings.sendgrid_webhook_key
+    public_key(key.get_secret_value() if key else "")
+    return "SendGrid's verification key can be read"
 
 
 def _slack(library: "Library") -> str:

@@ -110,6 +110,13 @@ def test_check_tells_whether_an_alert_can_be_addressed(operator, status, words):
     assert words in done.stdout
 
 
+@pytest.mark.parametrize(("name", "status"), [("SENDGRID_WEBHOOK_KEY", 1), ("SMTP_URL", 2)])
+def test_check_finds_a_malformed_mail_setting_that_sending_does_not_use(sendgrid, name, status):
+    notifier("check", "--offline", env=sendgrid.env)
+    env = sendgrid.env | {f"NOTIFIER_{name}": "ftp://wrong"}
+    assert f"NOTIFIER_{name}" in notifier("check", "--offline", env=env, status=status).stdout
+
+
 def test_the_manifest_warns_of_a_misspelt_setting_and_takes_now_like_every_command():
     done = notifier("slack", "manifest", "--now", MONDAY, env={"NOTIFIER_SLACK_COMAND": "/arxiv"})
     assert "Did you mean NOTIFIER_SLACK_COMMAND?" in done.stderr

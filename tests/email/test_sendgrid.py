@@ -12,12 +12,6 @@ from tests.standins.mail import Fault
 from tests.standins.sendgrid import Answer, SendGridStandIn
 
 
-@pytest.fixture
-def sendgrid():
-    with SendGridStandIn() as server:
-        yield server
-
-
 def test_requests_meet_sendgrids_own_schema(connect, shared, monkeypatch):
     with SendGridStandIn(shared / "specs/sendgrid_mail_v3.openapi.json") as sendgrid:
         channel = connect(sendgrid)

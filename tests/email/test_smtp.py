@@ -15,12 +15,6 @@ from tests.standins.smtp import SmtpStandIn
 LOGIN = ("ada@example.org", "p@ss/w:rd#1")
 
 
-@pytest.fixture
-def smtp():
-    with SmtpStandIn() as server:
-        yield server
-
-
 @pytest.mark.parametrize("pipelining", [True, False])
 @pytest.mark.parametrize("tls", ["implicit", "starttls", None])
 def test_a_digest_arrives_whole_in_each_tls_mode(connect, tls, pipelining):

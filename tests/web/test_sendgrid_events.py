@@ -9,7 +9,6 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from sendgrid.helpers.eventwebhook import EventWebhook, EventWebhookHeader
 
 from tests.standins.mail import Fault
-from tests.standins.sendgrid import SendGridStandIn
 from tests.web.site import TOPIC, link
 from tests.world import ADA, DECODING
 
@@ -31,12 +30,6 @@ def post(site, *events):
     site.http.post(
         "/sendgrid/events", content=body, headers=signed(body, site.now)
     ).raise_for_status()
-
-
-@pytest.fixture
-def sendgrid():
-    with SendGridStandIn() as standin:
-        yield standin
 
 
 @pytest.fixture(params=["sqlite"])

@@ -41,7 +41,7 @@ _DROPS = {  # by the reason that SendGrid gives
 
 def is_genuine(key: str, signature: str, timestamp: str, body: bytes, now: datetime) -> bool:
     """The SDK's own check takes no bytes, ignores the age, and raises on bad base64."""
-    public = _public_key(key)
+    public = public_key(key)
     if not re.fullmatch("[0-9]{1,12}", timestamp):
         return False
     try:
@@ -98,7 +98,7 @@ def _stop(kind: str, bounce_type: str, reason: str) -> tuple[Status, str] | None
     return {"spamreport": _COMPLAINT, "unsubscribe": _OPT_OUT}.get(kind)
 
 
-def _public_key(key: str) -> ec.EllipticCurvePublicKey:
+def public_key(key: str) -> ec.EllipticCurvePublicKey:
     try:
         public = load_der_public_key(base64.b64decode(re.sub("-----[A-Z ]+-----", "", key)))
     except (ValueError, UnsupportedAlgorithm):
