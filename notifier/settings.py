@@ -82,6 +82,11 @@ class Settings(BaseSettings):
     _warnings: tuple[str, ...] = PrivateAttr(default=())
 
     @property
+    def mail_folder(self) -> Path:
+        """Where mail is written when neither SMTP nor SendGrid is set."""
+        return self.data_dir / "outbox"
+
+    @property
     def warnings(self) -> tuple[str, ...]:
         """What `load_settings` passed over, such as a misspelt name. Doors show these."""
         return self._warnings

@@ -76,6 +76,9 @@ class World:
         self.file = settings.data_dir.parent / "follows.toml"
         self.library = Library(settings)
         self.db, self.settings, self.mailbox = self.library.db, settings, mailbox
+        self._begin()
+
+    def _begin(self):
         self._numbers, self._read = count(1), 0
         self.store(*(self.paper(topic, "2026-03-02") for topic in SUBJECTS for _ in range(12)))
 

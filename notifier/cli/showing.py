@@ -56,7 +56,7 @@ def tick_lines(report: "TickReport", settings: "Settings") -> list[str]:
         failed = f"; {delivery.failed:,} failed" if delivery.failed else ""
         composed = wording.counted(report.composed, "digest")
         lines.append(f"Composed {composed}; sent {delivery.sent:,}{failed}.")
-    folder = str(settings.data_dir / "outbox")
+    folder = str(settings.mail_folder)
     if written := [receipt for receipt in delivery.receipts if receipt.startswith(folder)]:
         lines.append(f"Neither SMTP nor SendGrid is set, so mail was written to {folder}:")
         lines += [f"  {path}" for path in written[:5]]

@@ -1,7 +1,7 @@
 """Feedback: "More like this" and "Not relevant".
 
-A verdict moves the follow to a private variant of its topic, which is learned again with that
-paper as an example or a counter-example. Other followers of the topic stay where they are.
+A verdict moves each follow that it concerns to a private variant of its topic, which is learned
+with that paper as an example or a counter-example. Other followers stay where they are.
 """
 
 from dataclasses import replace

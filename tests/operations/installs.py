@@ -6,7 +6,6 @@ from itertools import count
 from sqlalchemy import select
 
 from notifier.store.tables import metadata
-from notifier.topics.library import Library
 from tests.processes import notifier
 from tests.world import MONDAY, World
 
@@ -39,8 +38,5 @@ def rows_of(db):
 class Reopened(World):
     """Stores nothing of its own, and numbers new papers apart from the old."""
 
-    def __init__(self, settings, mailbox):
-        self.file = settings.data_dir.parent / "follows.toml"
-        self.library = Library(settings)
-        self.db, self.settings, self.mailbox = self.library.db, settings, mailbox
-        self._numbers, self._read = count(5000), len(mailbox.messages)
+    def _begin(self):
+        self._numbers, self._read = count(5000), len(self.mailbox.messages)

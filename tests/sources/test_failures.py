@@ -232,7 +232,8 @@ def test_a_clock_set_back_costs_one_delay(site, arxiv, monkeypatch):
     real = time.time
     monkeypatch.setattr("notifier.sources.pacing.time.time", lambda: real() - 86_400)
     probe(site.settings, site.db)
-    assert len(arxiv.requests) == 2
+    first, second = arxiv.requests
+    assert second.at - first.at >= 0.05  # A wait of a day would meet the test's timeout.
 
 
 def test_a_look_up_stores_what_arxiv_knows_and_asks_once(site, arxiv):

@@ -35,7 +35,7 @@ class EmailChannel:
             server = parse_smtp_url(settings.smtp_url.get_secret_value())
             self._transport, login = SmtpTransport(server, timeout), server.user
         else:
-            self.folder = settings.data_dir / "outbox"
+            self.folder = settings.mail_folder
             self._transport = FolderTransport(self.folder)
         self._sender = choose_sender(settings, login)
         self.concurrency = settings.mail_concurrency or self._transport.concurrency
