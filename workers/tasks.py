@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 _COMPOSED_PER_TASK = 10 * composing.BATCH
 _DELIVERY_SLICE = 10  # seconds; then other tasks, and a shutdown, get their turn
-_CARDS_FRESH = 60  # seconds for which the next slice may go on with the cards of the last
+_CARDS_FRESH = 60  # seconds for which later slices go on with the cards that one has loaded
 _unfinished: dict[ChannelName, tuple[Packer, float]] = {}
 
 
@@ -96,7 +96,7 @@ def deliver(channel: ChannelName) -> None:
     timer = threading.Timer(_DELIVERY_SLICE, enough.set)
     packer, good_until = _unfinished.pop(channel, (None, 0.0))
     if packer is None or time.monotonic() > good_until:
-        packer = Packer(_library(), clock)
+        packer, good_until = Packer(_library(), clock), time.monotonic() + _CARDS_FRESH
     timer.start()
     try:
         report = dispatch.deliver(
@@ -111,7 +111,7 @@ def deliver(channel: ChannelName) -> None:
     for error in report.errors:
         log.error("%s", error)
     if enough.is_set() and report.sent:
-        _unfinished[channel] = packer, time.monotonic() + _CARDS_FRESH
+        _unfinished[channel] = packer, good_until
         deliver.delay(channel)
 
 

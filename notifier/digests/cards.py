@@ -1,8 +1,10 @@
 """Turning stored papers into cards, and stored reasons into words."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import count
+from typing import TypeVar
 
 from sqlalchemy import Connection, select
 
@@ -20,8 +22,19 @@ from notifier.topics.words import quote
 
 MAX_TAGS = 6
 CARDS_KEPT = 12_000  # a week of arXiv
-ENTRIES_KEPT = 100_000
+_ENTRIES_KEPT = 100_000
 INVENTED = "demo."  # the ids of the demo's sample begin so, and lead nowhere
+
+_T = TypeVar("_T")
+_cards_made = count(1)
+_forgetters: list[Callable[[], None]] = []
+
+
+def entry_cache(function: Callable[..., _T]) -> Callable[..., _T]:
+    """Entries hold their cards, so these caches are emptied whenever the cards have turned over."""
+    cached = lru_cache(maxsize=_ENTRIES_KEPT)(function)
+    _forgetters.append(cached.cache_clear)
+    return cached
 
 
 def load_cards(conn: Connection, catalogue: Catalogue, pks: Iterable[int]) -> dict[int, Card]:
@@ -50,6 +63,9 @@ def load_titles(conn: Connection, pks: Iterable[int]) -> dict[int, Title]:
 @lru_cache(maxsize=CARDS_KEPT)
 def card_of(paper: Paper, tags: tuple[Tag, ...] = ()) -> Card:
     """The same card for the same paper and tags, so that what is cached of it outlives a run."""
+    if next(_cards_made) % CARDS_KEPT == 0:
+        for forget in _forgetters:
+            forget()
     real = not _invented(paper.id)
     return Card(
         paper=paper,
@@ -72,7 +88,7 @@ def reason(paper: Paper, kind: Kind, why: str) -> tuple[str, ...]:
     return tuple(quote(terms, paper.title, paper.abstract) or terms)
 
 
-@lru_cache(maxsize=ENTRIES_KEPT)
+@entry_cache
 def entry_of(card: Card, kind: Kind, why: str, *also: str) -> Entry:
     """The same entry for all who are shown this card for this reason."""
     words = entry_of(card, kind, why).why if also else reason(card.paper, kind, why)

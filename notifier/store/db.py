@@ -90,9 +90,13 @@ def _url(settings: Settings) -> URL:
     )
 
 
+# Without these, orjson would store a date or a dataclass that then reads back as something else.
+_PLAIN_JSON = orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_DATACLASS
+
+
 def _to_json(value: Any) -> str:
     try:
-        return orjson.dumps(value).decode()
+        return orjson.dumps(value, option=_PLAIN_JSON).decode()
     except TypeError:  # It is several times faster, but refuses half of a surrogate pair.
         return json.dumps(value)
 

@@ -20,7 +20,7 @@ from notifier.channels.email.layout import (
     Layout,
 )
 from notifier.channels.email.quoted import encode, encode_short
-from notifier.digests.cards import ENTRIES_KEPT
+from notifier.digests.cards import entry_cache
 from notifier.digests.links import feedback_query, topic_url
 from notifier.digests.views import Card, Digest, Entry, Heading, Notice
 from notifier.topics.momentum import PERIOD, Momentum
@@ -178,7 +178,7 @@ def _card(card: Card, form: Form, home: str | None, votes: bool) -> tuple[bytes,
     return above, below
 
 
-@lru_cache(maxsize=ENTRIES_KEPT)
+@entry_cache
 def _entry(
     entry: Entry, form: Form, home: str | None, votes: bool
 ) -> tuple[bytes, bytes, list[bytes]]:

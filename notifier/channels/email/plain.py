@@ -13,7 +13,7 @@ from notifier.channels.email.layout import (
     Layout,
 )
 from notifier.channels.email.quoted import encode, encode_short
-from notifier.digests.cards import ENTRIES_KEPT
+from notifier.digests.cards import entry_cache
 from notifier.digests.links import DigestLinks, feedback_query, topic_url
 from notifier.digests.views import Card, Digest, Entry, Heading, Notice
 
@@ -106,7 +106,7 @@ def _card(card: Card, form: Form) -> tuple[bytes, list[bytes]]:
     return text, [*map(encode, ("More like this: ", f"{liked}\nNot relevant: ", f"{disliked}\n"))]
 
 
-@lru_cache(maxsize=ENTRIES_KEPT)
+@entry_cache
 def _entry(entry: Entry, form: Form) -> tuple[bytes, bytes, list[bytes]]:
     card, votes = _card(entry.card, form)
     return card, _lines(wording.why_line(entry.why), wording.also_line(entry.also)), votes
