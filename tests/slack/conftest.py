@@ -5,6 +5,7 @@ import pytest
 from notifier.channels.slack import pacing, posting
 from notifier.settings import Settings
 from notifier.slackapp.door import socket_mode
+from notifier.web.catchup import CatchUp
 from notifier.web.server import serving
 from tests.standins.slack import SlackStandIn
 from tests.standins.slack_member import Member
@@ -42,7 +43,9 @@ def world(slack, small_catalogue):
 
 
 @pytest.fixture
-def door(world):
+def door(world, monkeypatch):
+    # Matching in the background would race with the papers that a test stores.
+    monkeypatch.setattr(CatchUp, "_needed", lambda self: False)
     with serving(world.library, lambda: at(MONDAY), "127.0.0.1", 0) as url:
         yield url
 
