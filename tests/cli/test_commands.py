@@ -113,7 +113,7 @@ def test_check_tells_whether_an_alert_can_be_addressed(operator, status, words):
 @pytest.mark.parametrize(("name", "status"), [("SENDGRID_WEBHOOK_KEY", 1), ("SMTP_URL", 2)])
 def test_check_finds_a_malformed_mail_setting_that_sending_does_not_use(sendgrid, name, status):
     notifier("check", "--offline", env=sendgrid.env)
-    env = sendgrid.env | {f"NOTIFIER_{name}": "ftp://wrong"}
+    env = sendgrid.env | {f"NOTIFIER_{name}": "smtp://127.0.0.1:9/a-path"}
     assert f"NOTIFIER_{name}" in notifier("check", "--offline", env=env, status=status).stdout
 
 
