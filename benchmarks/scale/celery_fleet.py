@@ -9,8 +9,9 @@ from pathlib import Path
 import psycopg
 
 from benchmarks.scale.measuring import memory, timed
-from benchmarks.scale.sending import PUBLIC, Run, beside_the_baselines, report_growth
+from benchmarks.scale.sending import PUBLIC, beside_the_baselines, checked_run, report_growth
 from benchmarks.scale.sink import sink
+from notifier.settings import Settings
 from tests.processes import Fleet, notifier
 from tests.servers import Postgres, Redis, wait_for
 
@@ -72,7 +73,8 @@ def _through_celery(env, url, workers):
             conn.execute("UPDATE subscriber SET due_at = '2001-01-01'")
             seconds, _ = timed(lambda: wait_for(done, "the digests", 3600))
             peak = max(memory(pid, "VmHWM") for each in running.workers for pid in _pool(each))
-            return Run(server.mails, seconds, server.kilobytes_a_mail, peak)
+            settings = Settings(data_dir=env["NOTIFIER_DATA_DIR"], database_url=url)
+            return checked_run(settings, server, seconds, peak)
     finally:
         broker.stop()
 

@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from contextlib import closing
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -10,9 +11,12 @@ from sqlalchemy import select
 from benchmarks.scale import baselines
 from benchmarks.scale.measuring import report, timed, timed_command
 from benchmarks.scale.sink import sink
-from benchmarks.scale.workload import copied, library_at
+from benchmarks.scale.workload import WEEK, copied, library_at
 from notifier import pipeline
+from notifier.clock import system_clock
+from notifier.settings import Settings
 from notifier.store.tables import outbox, papers
+from notifier.topics.library import Library
 from tests.processes import service
 from tests.standins.slack import SlackStandIn
 from tests.standins.slack_member import Member
@@ -24,11 +28,24 @@ class Run(NamedTuple):
     mails: int
     seconds: float
     kilobytes: float  # of a mail
+    cards: float  # in a mail
     peak: float  # megabytes of the largest process
 
     @property
     def rate(self):
         return self.mails / self.seconds
+
+
+def checked_run(settings, server, seconds, peak):
+    """A run counts only if each of this week's digests was sent, and arrived once."""
+    o, cards = outbox.c, []
+    new = select(o.state, o.content).where(o.created_at > system_clock() - WEEK / 2)
+    with closing(Library(settings)) as library, library.db.read() as conn:
+        for state, content in conn.execute(new.execution_options(yield_per=1000)):
+            assert state == "sent", state
+            cards.append(sum(len(section["cards"]) for section in content["sections"]))
+    assert server.mails == len(cards), (server.mails, len(cards))
+    return Run(server.mails, seconds, server.kilobytes_a_mail, statistics.mean(cards), peak)
 
 
 def _fresh(load, count):
@@ -39,7 +56,7 @@ def _fresh(load, count):
 def _tick(env, latency=0.0):
     with sink(latency) as server:
         seconds, peak = timed_command("tick", "--offline", env=env | server.env)
-        return Run(server.mails, seconds, server.kilobytes_a_mail, peak)
+        return checked_run(Settings(data_dir=env["NOTIFIER_DATA_DIR"]), server, seconds, peak)
 
 
 def _idle_tick(load, folder):
@@ -66,7 +83,8 @@ def beside_the_baselines(load, work, send):
         run = send()
         loop = (before + baselines.plain_loop(server.port, digests)) / 2
         limit = max(baselines.wire_limit(server.port) for _ in range(3))
-    figures = f"{run.rate:,.0f}/s ({run.mails:,} of {run.kilobytes:.0f} KB in {run.seconds:.1f} s)"
+    figures = f"{run.rate:,.0f}/s with {run.cards:.1f} cards"
+    figures += f" ({run.mails:,} of {run.kilobytes:.0f} KB in {run.seconds:.1f} s)"
     figures += f"; loop {loop:,.0f}/s with {statistics.mean(map(len, digests)):.1f} cards"
     report(f"Send / plain loop, {work}", figures, run.rate / loop, at_least=1.5)
     report("  share of the wire's limit", f"limit {limit:,.0f}/s", run.rate / limit, aim=0.5)
@@ -88,8 +106,10 @@ def one_process(load):
 
 
 def slow_provider(load):
-    rate = _tick(_fresh(load, load.sizes[0])[1], latency=0.1).rate
-    report("With 100 ms of latency / serial", f"{rate:,.0f}/s", rate / 10, at_least=20)
+    for count in load.sizes:
+        rate = _tick(_fresh(load, count)[1], latency=0.1).rate
+        work = f"With 100 ms of latency / serial, {count:,}"
+        report(work, f"{rate:,.0f}/s", rate / 10, at_least=20)
 
 
 def slash_command(load):
