@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 
 from notifier.channels.dispatch import deliver
 from notifier.channels.email.sender import choose_sender
-from notifier.channels.email.smtp_url import parse_smtp_url
+from notifier.channels.email.smtp_url import smtp_server
 from notifier.channels.lane import DeliveryReport
 from notifier.clock import Clock, day_of
 from notifier.digests.compose import compose
@@ -58,8 +58,7 @@ def check_settings(settings: Settings) -> None:
     """Raise InputError for a setting that loads, yet would stop a stage at every tick."""
     coverage.wanted(settings)
     choose_sender(settings)
-    if settings.smtp_url:
-        parse_smtp_url(settings.smtp_url.get_secret_value())
+    smtp_server(settings)
 
 
 def tick(

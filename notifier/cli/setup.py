@@ -119,10 +119,9 @@ def _unmatched(library: "Library", specs: list["TopicSpec"]) -> Iterator[str]:
 
 def _mail(library: "Library") -> str:
     from notifier.channels.email.channel import EmailChannel
-    from notifier.channels.email.smtp_url import parse_smtp_url
+    from notifier.channels.email.smtp_url import smtp_server
 
-    if url := library.settings.smtp_url:  # A malformed one stops `run`, even beside SendGrid.
-        parse_smtp_url(url.get_secret_value())
+    smtp_server(library.settings)  # A malformed URL stops `run`, even beside SendGrid.
     with closing(EmailChannel(library.settings)) as channel:
         channel.check()
         return f"goes to {channel.describe()}"

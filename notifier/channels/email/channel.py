@@ -9,7 +9,7 @@ from notifier.channels.email.letter import Letter
 from notifier.channels.email.render import render
 from notifier.channels.email.sender import choose_sender, wire_address
 from notifier.channels.email.smtp import SmtpTransport
-from notifier.channels.email.smtp_url import parse_smtp_url
+from notifier.channels.email.smtp_url import smtp_server
 from notifier.channels.email.transport import Transport
 from notifier.digests.outcome import Outcome, Result
 from notifier.digests.views import Digest, Notice
@@ -31,8 +31,7 @@ class EmailChannel:
 
             host = settings.sendgrid_host
             self._transport = SendGridTransport(key.get_secret_value(), host, timeout)
-        elif settings.smtp_url:
-            server = parse_smtp_url(settings.smtp_url.get_secret_value())
+        elif server := smtp_server(settings):
             self._transport, login = SmtpTransport(server, timeout), server.user
         else:
             self.folder = settings.mail_folder

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
 from notifier.errors import InputError
+from notifier.settings import Settings
 
 _PORTS = {"smtps": 465, "smtp": 587, "smtp+insecure": 25}
 _EXAMPLE = "Write it like smtps://user:password@host:465 or smtp://user:password@host:587."
@@ -31,6 +32,11 @@ class Server:
         if not self.password:
             return ()
         return self.plain_login, b64encode(self.password.encode()).decode(), self.password
+
+
+def smtp_server(settings: Settings) -> Server | None:
+    """None when no URL is set. Raises InputError for a malformed one."""
+    return parse_smtp_url(settings.smtp_url.get_secret_value()) if settings.smtp_url else None
 
 
 def parse_smtp_url(url: str) -> Server:
