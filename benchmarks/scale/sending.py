@@ -37,7 +37,7 @@ class Run(NamedTuple):
 
 
 def checked_run(settings, server, seconds, peak):
-    """A run counts only if each of this week's digests was sent, and arrived once."""
+    """A run counts only if each of this week's digests was sent, and as many mails arrived."""
     o, cards = outbox.c, []
     new = select(o.state, o.content).where(o.created_at > system_clock() - WEEK / 2)
     with closing(Library(settings)) as library, library.db.read() as conn:
@@ -110,6 +110,9 @@ def slow_provider(load):
         rate = _tick(_fresh(load, count)[1], latency=0.1).rate
         work = f"With 100 ms of latency / serial, {count:,}"
         report(work, f"{rate:,.0f}/s", rate / 10, at_least=20)
+    paced = _fresh(load, load.sizes[0])[1] | {"NOTIFIER_MAIL_RATE": 100}
+    rate = _tick(paced, latency=0.1).rate
+    report(f"  with a rate of 100 set, {load.sizes[0]:,}", "", rate, at_most=100, unit="/s")
 
 
 def slash_command(load):
